@@ -217,6 +217,7 @@ def helper_tables(root):
         ("float('-inf')", float("-inf"), False),
         (float("inf"), float("inf"), False),
         ([1, "a", {"b": None}], [1, "a", {"b": None}], False),
+        ("(1,) * 2 + (3,)", (1, 1, 3), False),
         ("mean", "mean", True),
         ("'see mstype.int8'", "see mstype.int8", False),
         ("print(1)", "print(1)", True),
@@ -230,6 +231,23 @@ def test_defaults_and_labels(tmp_path, written, value, warns):
     defaults, labels, notes = helper_tables(write_tree(tmp_path, {"demo": definition}))
     assert (defaults, labels) == ({"Demo": {"a": value}}, {"Demo": {'"': value}})
     assert ["write a string as" in note for note in notes] == [True, True] * warns
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("1/0", "division by zero"),
+        ("-'a'", "bad operand type"),
+        ("float('one')", "could not convert"),
+        ("(1, {[]: 2})", "unhashable"),
+        ("9**9**9", "too large"),
+        ("((0,) * 4000,) * 4000", "too large"),
+    ],
+)
+def test_a_default_with_no_value_is_not_copied(tmp_path, written, cause):
+    write_tree(tmp_path, {"demo": op({"a": {"dtype": "int", "default": written}})})
+    defaults, _, [note] = helper_tables(tmp_path)
+    assert defaults == {"Demo": {"a": written}} and cause in note
 
 
 def test_a_deprecated_op_does_not_hide_the_defaults_of_its_successor(tmp_path):

@@ -8,8 +8,9 @@ import warnings
 from functools import lru_cache
 
 from opwright.codegen._escape import python_string
+from opwright.codegen.op_yaml.evaluation import NotConstantError, NoValueError, evaluate
 from opwright.codegen.op_yaml.faults import Faults, quoted
-from opwright.codegen.op_yaml.limits import MAX_DEPTH, MAX_EXPRESSION_LENGTH
+from opwright.codegen.op_yaml.limits import MAX_EXPRESSION_LENGTH
 from opwright.codegen.op_yaml.nodes import Node
 from opwright.codegen.op_yaml.rules import YAML_EXPRESSION
 
@@ -23,11 +24,15 @@ def expression(node: Node, faults: Faults) -> str:
         case list() | dict():
             return _data(node, faults)
     text = str(node.value)
-    constant = _constant(text) if len(text) <= MAX_EXPRESSION_LENGTH else None
-    if constant is None:
-        message = f"{quoted(text)} is not a constant Python expression, and is taken as a string"
-        faults.add(YAML_EXPRESSION, node.place, message, "write a string as \"'text'\"")
-    return constant or python_string(text)
+    try:
+        return _constant(text)
+    except NotConstantError:
+        fault, help = "is not a constant Python expression", "write a string as \"'text'\""
+    except NoValueError as error:
+        fault, help = f"cannot be evaluated ({error})", None
+    message = f"{quoted(text)} {fault}, and is taken as a string"
+    faults.add(YAML_EXPRESSION, node.place, message, help)
+    return python_string(text)
 
 
 def uses_mstype(source: str) -> bool:
@@ -50,30 +55,14 @@ def _data(node: Node, faults: Faults) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _constant(text: str) -> str | None:
+def _constant(text: str) -> str:
+    if len(text) > MAX_EXPRESSION_LENGTH:
+        raise NotConstantError
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval").body
-        return ast.unparse(tree) if _is_constant(tree, MAX_DEPTH) else None
+        evaluate(tree)
+        return ast.unparse(tree)
     # These last two are how Python's parser refuses deep nesting.
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def _is_constant(tree: ast.expr | None, levels: int) -> bool:
-    match tree:
-        case ast.Constant() | ast.Call(ast.Name("float"), [ast.Constant()], []):
-            return True
-        case ast.Attribute(ast.Name("mstype"), name):
-            return not name.startswith("_")
-        case ast.Tuple(items) | ast.List(items):
-            parts: list[ast.expr | None] = [*items]
-        case ast.Dict(keys, values):
-            parts = [*keys, *values]
-        case ast.UnaryOp(_, operand):
-            parts = [operand]
-        case ast.BinOp(left, _, right):
-            parts = [left, right]
-        case _:
-            return False
-    return levels > 0 and all(_is_constant(part, levels - 1) for part in parts)
+        raise NotConstantError from None

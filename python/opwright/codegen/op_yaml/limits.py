@@ -20,6 +20,9 @@ MAX_OVERLOADS = 256
 MAX_EXPRESSION_LENGTH = 4096
 """The characters of a default or a label."""
 
+MAX_VALUE_SIZE = 4096
+"""The bits or items of a power, a shift or a repetition in a default or a label."""
+
 MAX_NUMBER_LENGTH = 1024
 """Python converts longer integers in quadratic time, or refuses to."""
 

@@ -60,7 +60,8 @@ YAML_EXPRESSION = Rule(
     """A default or a label is not a constant Python expression, so it is generated as a string.
 
 A string needs two layers of quotes: `default: "'mean'"`, not `default: mean`. Literals, arithmetic
-on them, `float('inf')` and `mstype.NAME` are constant. Nothing else is copied into generated code.
+on them, `float('inf')` and `mstype.NAME` are constant, but not what has no value, such as `1/0`.
+Nothing else is copied into generated code.
 """,
 )
 YAML_CPP_FUNCTION = Rule(
