@@ -1,6 +1,6 @@
 """The operator front end of Ascend's Graph Engine, with no toolkit and no chip."""
 
-from importlib import import_module as _import_module
+from opwright._lazy import lazy_exports as _lazy_exports
 
 TYPE_CHECKING = False  # Importing `typing` would take longer than importing this package.
 if TYPE_CHECKING:
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from opwright._core import Tensor as Tensor
     from opwright._core import TensorDesc as TensorDesc
     from opwright._core import __version__ as __version__
+    from opwright._core.target import Target as Target
     from opwright._enums import DataType as DataType
     from opwright._enums import Format as Format
     from opwright._errors import Error as Error
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from opwright._op_list import parse_op_list as parse_op_list
     from opwright._registry import Prototype as Prototype
     from opwright._registry import Registry as Registry
-    from opwright._target import Target as Target
     from opwright.custom_op import InputType as InputType
     from opwright.custom_op import OpAttr as OpAttr
     from opwright.custom_op import OpInput as OpInput
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
 _NAMES_OF_MODULE = {
     "_check": ("check",),
     "_core": ("Diagnostic", "Report", "Tensor", "TensorDesc", "__version__"),
+    "_core.target": ("Target",),
     "_enums": ("DataType", "Format"),
     "_errors": ("Error", "InferenceError", "LoweringError", "OpListError"),
     "_graph": ("Graph", "NamedAttrs", "Node", "Operator", "Value"),
@@ -58,7 +59,6 @@ _NAMES_OF_MODULE = {
     "_infer": ("infer",),
     "_op_list": ("parse_op_list",),
     "_registry": ("Prototype", "Registry"),
-    "_target": ("Target",),
     "custom_op": (
         "InputType",
         "OpAttr",
@@ -77,21 +77,9 @@ _NAMES_OF_MODULE = {
     "reference": ("run",),
 }
 _SUBMODULES = ("codegen", "custom_op", "lowering", "ops")
-_MODULE_OF_NAME = {name: module for module, names in _NAMES_OF_MODULE.items() for name in names}
 
 if not TYPE_CHECKING:
-    __all__ = sorted([*_MODULE_OF_NAME.keys() - {"__version__"}, "ops"])
-
-    def __getattr__(name: str) -> object:
-        if name in _SUBMODULES:
-            return _import_module(f"{__name__}.{name}")
-        if name not in _MODULE_OF_NAME:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(_import_module(f"{__name__}.{_MODULE_OF_NAME[name]}"), name)
-        return globals()[name]
-
-    def __dir__() -> list[str]:
-        return sorted({*_MODULE_OF_NAME, *_SUBMODULES})
-
+    __getattr__, __dir__ = _lazy_exports(__name__, _NAMES_OF_MODULE, _SUBMODULES)
+    __all__ = sorted({*__dir__()} - {"__version__", "codegen", "custom_op", "lowering"})
 
 del TYPE_CHECKING

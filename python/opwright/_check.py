@@ -7,17 +7,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from opwright import _registry
+from opwright import _prototype_files
 from opwright._core import Report, check_op_lists
 from opwright._core.graph import Graph, check_graph
 from opwright._core.target import Settings
-from opwright._errors import FileError, InvalidValueError, MissingExtraError, file_error
+from opwright._errors import (
+    FileError,
+    InvalidTypeError,
+    InvalidValueError,
+    MissingExtraError,
+    file_error,
+)
+from opwright._paths import checked_path
 from opwright._registry import Registry, resolve
 from opwright._sources import Kind, Source, sources_at
 from opwright._target import make_settings
 
 if TYPE_CHECKING:
-    from opwright._target import Target
+    from opwright._core.target import Target
     from opwright.lowering.flags import ModelFlags
 
 STANDARD_INPUT = "-"
@@ -48,7 +55,7 @@ def check(
     if isinstance(source, Graph):
         checks.reports.append(check_graph(source, checks.settings))
     elif isinstance(source, str | os.PathLike):
-        checks.add(sources_at(os.fspath(source)))
+        checks.add(sources_at(checked_path(source)))
     else:
         from opwright._op_list import in_memory
 
@@ -68,6 +75,8 @@ class Checks:
         self.reports: list[Report] = []
         self.failures: list[tuple[str, FileError | MissingExtraError]] = []
         self._jobs = jobs
+        if not isinstance(ignore, Iterable):
+            raise InvalidTypeError(f"expected a list of rules to ignore, found {ignore!r}")
         self._ignore = [ignore] if isinstance(ignore, str) else list(ignore)
         if self._ignore:
             from opwright._rule_book import require_rule
@@ -107,15 +116,15 @@ class Checks:
             case Kind.STREAM:
                 self._add_stream(source.path)
             case Kind.PROTOTYPES:
-                self.reports.append(_registry.check_file(source.path))
+                self.reports.append(_prototype_files.check_file(source.path))
             case Kind.GRAPH:
                 from opwright import _graph_files
 
                 self.reports.append(_graph_files.check_file(source.path, self.settings))
             case Kind.MODEL:
-                from opwright import lowering
+                from opwright.lowering import driver
 
-                self.reports.append(lowering.check_file(source.path, self.settings, flags))
+                self.reports.append(driver.check_file(source.path, self.settings, flags))
             case Kind.OP_YAML:
                 from opwright.codegen.op_yaml import check_tree
 

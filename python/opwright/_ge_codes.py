@@ -1,7 +1,5 @@
 """What GE's error codes mean, and which of our rules find the same faults."""
 
-from opwright import _target
-
 GE_CODES = {
     "E10023": "The op list's path does not exist. See `unreadable-file`.",
     "E10024": "The op list cannot be opened. See `unreadable-file`.",
@@ -41,5 +39,21 @@ GE_CODES = {
         "carries on without the later output. See `repeated-name`."
     ),
     "E19999": "An internal error. Some releases give it in place of E13006.",
-    **_target.GE_CODES,
+    "EZ3002": (
+        "An engine has a kernel for the op type, but refuses this op: most often for a dtype that "
+        "it does not list, or for a dynamic shape. atc prints it once for each engine that it "
+        "tried, and then EZ3003. `opwright check --soc NAME --toolkit PATH` finds it beforehand, "
+        "and shows the nearest combination that is listed."
+    ),
+    "EZ3003": (
+        "No engine of the chip takes the op. After EZ3002, read that one for the cause. On its "
+        "own, no kernel table lists the op type: the chip or the CANN release lacks it, or it is a "
+        "custom op whose package is not installed or is built for other chips. "
+        "`opwright targets NAME --op TYPE` shows what the tables have."
+    ),
+    "EL0004": (
+        "The device has too little memory for what is asked of it. `opwright check --soc NAME` "
+        "finds a tensor that is too large on its own. It does not add up a model's tensors and "
+        "workspaces, and cannot know what else runs on the device."
+    ),
 }

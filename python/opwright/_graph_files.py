@@ -8,10 +8,13 @@ from opwright._atomic import open_atomically
 from opwright._core import files
 from opwright._core.files import check_file, is_graph_file
 from opwright._core.graph import Graph
-from opwright._errors import InvalidTypeError, InvalidValueError, file_error
+from opwright._errors import file_error
+from opwright._paths import checked_path
 from opwright._registry import Registry, resolve
 
 __all__ = ["check_file", "is_graph_file", "load", "save"]
+
+_EXPECTED = "the path of a graph file"
 
 
 def load(path: str | os.PathLike[str], *, registry: Registry | None = None) -> Graph:
@@ -19,13 +22,13 @@ def load(path: str | os.PathLike[str], *, registry: Registry | None = None) -> G
 
     A damaged file raises an `Error` that is also a `ValueError`, and has `.diagnostics`.
     """
-    graph, _ = files.load(_checked(path), resolve(registry), read_weights=True)
+    graph, _ = files.load(checked_path(path, _EXPECTED), resolve(registry), read_weights=True)
     return graph
 
 
 def save(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Writes text if `path` ends in `.txt`, and an `.air` file otherwise."""
-    *weights, model = files.encode(graph, _checked(path))
+    *weights, model = files.encode(graph, checked_path(path, _EXPECTED))
     # The model comes last, so that it never names a file that is not there yet.
     for file in weights:
         try:
@@ -36,12 +39,3 @@ def save(graph: Graph, path: str | os.PathLike[str]) -> None:
             file.write_to(stream)
     with open_atomically(path) as stream:
         model.write_to(stream)
-
-
-def _checked(path: str | os.PathLike[str]) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise InvalidTypeError(f"expected the path of a graph file, found {type(path).__name__}")
-    name = os.fsdecode(path)
-    if "\0" in name:
-        raise InvalidValueError(f"{name!r}: a path cannot hold a NUL character")
-    return name

@@ -9,7 +9,8 @@ from typing import Any, overload
 
 from opwright import _core
 from opwright._core import SingleOp
-from opwright._errors import InvalidTypeError, OutOfRangeError, file_error
+from opwright._errors import InvalidTypeError, OutOfRangeError
+from opwright._paths import checked_path, read_file
 from opwright._registry import Registry, resolve
 
 
@@ -25,12 +26,8 @@ def parse_op_list(
     """
     if not isinstance(source, str | os.PathLike):
         return OpList(_core.OpList(*in_memory(source), resolve(registry)))
-    try:
-        with open(source, "rb") as file:
-            text = file.read()
-    except OSError as cause:
-        raise file_error(source, cause) from None
-    return OpList(_core.OpList(os.fspath(source), text, resolve(registry)))
+    path = checked_path(source)
+    return OpList(_core.OpList(path, read_file(path), resolve(registry)))
 
 
 def in_memory(source: object) -> tuple[str, bytes]:

@@ -6,6 +6,8 @@ import sys
 import time
 from typing import Self
 
+from opwright._terminal import obeys_escapes
+
 PATIENCE_SECONDS = 1.0
 REDRAW_SECONDS = 0.1
 _ERASE_LINE = "\r\x1b[K"
@@ -19,7 +21,7 @@ class Progress:
         self._total = total
         self._done = 0
         self._shown = False
-        self._on_terminal = sys.stderr is not None and sys.stderr.isatty()
+        self._on_terminal = obeys_escapes(sys.stderr)
         self._next_draw = time.monotonic() + PATIENCE_SECONDS
 
     def __enter__(self) -> Self:

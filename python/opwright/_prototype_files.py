@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from opwright._core import Report
 from opwright._core import registry as core
 from opwright._errors import DiagnosedError, InvalidValueError, file_error
+from opwright._paths import is_searched, read_file, shown_path
 
 if TYPE_CHECKING:
     from opwright._registry import Registry, Scope
@@ -25,25 +26,49 @@ _KIND_OF_SUFFIX: dict[str, Kind] = {
     ".json": "msopgen",
     ".py": "python",
 }
-_DECLARES = rb"\bregister_op\b|\b(lowers|register)\(\s*[\"'](onnx|mindir)"
+_IN_HEADER = rb"REG_OP(?<!\wREG_OP)\s*\("
+_IN_PYTHON = rb"\bregister_op\b|\b(lowers|register)\(\s*[\"'](onnx|mindir)"
+_IN_MSOPGEN = rb'"param_type"|"type"\s*:\s*\['
 _MAGIC_BYTES = 256
-_NOT_SEARCHED = {"__pycache__", "node_modules", "site-packages"}
+# One byte past the limit lets a reader see that the file is too large.
+_MOST_BYTES = core.MAX_FILE_BYTES + 1
 
 
 class PrototypeError(DiagnosedError):
     """A file of prototypes cannot be loaded."""
 
 
-def is_msopgen_file(path: str | os.PathLike[str]) -> bool:
-    """Looks at the first entry only, and is never true of an op list that GE accepts."""
-    return core.json_dialect(_read(path, core.MAX_FIRST_ENTRY_BYTES)) == "msopgen"
+def kind_by_name(path: str | os.PathLike[str]) -> Kind | None:
+    return _KIND_OF_SUFFIX.get(os.path.splitext(path)[1].lower())
 
 
-def check_file(path: str | os.PathLike[str]) -> Report:
+def telling_bytes(kind: Kind) -> int:
+    """How much of a file `declares_ops` needs."""
+    return core.MAX_FIRST_ENTRY_BYTES if kind == "msopgen" else _MOST_BYTES
+
+
+def declares_ops(kind: Kind, content: bytes) -> bool:
+    """A project's folder holds much else, and its other scripts must not be run."""
+    if kind == "python":
+        return re.search(_IN_PYTHON, content) is not None
+    if kind == "header":
+        return re.search(_IN_HEADER, as_if_ascii(content)) is not None
+    if (dialect := core.json_dialect(content)) != "broken":
+        return dialect == "msopgen"
+    text = as_if_ascii(content)
+    has_ports = b'"input_desc"' in text and b'"shape"' not in text
+    return has_ports and re.search(_IN_MSOPGEN, text) is not None
+
+
+def as_if_ascii(content: bytes) -> bytes:
+    """Without its zero bytes, a file in UTF-16 is found too, and is then told what is wrong."""
+    return content.replace(b"\0", b"")
+
+
+def check_file(path: str) -> Report:
     """The faults of a header or msopgen file itself."""
-    content = _read(path)
-    load = core.load_header if _kind_of(Path(path), content) == "header" else core.load_msopgen
-    return load(core.Registry(), content, _shown(path))
+    load = core.load_header if kind_by_name(path) == "header" else core.load_msopgen
+    return load(core.Registry(), read_file(path, _MOST_BYTES), shown_path(path))
 
 
 class Loader:
@@ -55,9 +80,9 @@ class Loader:
     def load(self, path: Path) -> Report:
         if (installed := self.load_installed(path)) is not None:
             return installed
-        if path.is_dir():
+        if os.path.isdir(path):
             return self._load_folder(path)
-        content = _read(path)
+        content = read_file(path, _MOST_BYTES)
         kind = _kind_of(path, content)
         if kind is None:
             raise InvalidValueError(
@@ -75,7 +100,7 @@ class Loader:
 
     def load_installed(self, path: Path, is_snapshot: bool = False) -> Report | None:
         """Loads a toolkit, vendor package or snapshot, if `path` is one or is said to be."""
-        if is_snapshot or (path.is_file() and core.is_snapshot(_read(path, _MAGIC_BYTES))):
+        if is_snapshot or _is_snapshot(path):
             report: Report | None = core.load_snapshot(self._registry, path)
         else:
             report = core.load_installed(self._registry, path)
@@ -88,8 +113,10 @@ class Loader:
         files = [*self._search(folder, reports)]
         for suffix, kind in _KIND_OF_SUFFIX.items():
             for path in (path for path in files if path.suffix.lower() == suffix):
-                if _declares_ops(path, kind):
-                    reports.append(self._load_file(path, kind, _read(path)))
+                content = read_file(path, limit := telling_bytes(kind))
+                if declares_ops(kind, content):
+                    content = content if len(content) < limit else read_file(path, _MOST_BYTES)
+                    reports.append(self._load_file(path, kind, content))
         if not reports:
             raise InvalidValueError(f"{folder}: found no toolkit, and no file that declares an op")
         return Report._merge(reports, ())
@@ -105,7 +132,7 @@ class Loader:
                 entered.add(path.resolve())
             elif not path.is_file():
                 continue
-            elif path.suffix.lower() in _KIND_OF_SUFFIX:
+            elif kind_by_name(path):
                 yield path
                 continue
             if (installed := self.load_installed(path)) is not None:
@@ -117,9 +144,9 @@ class Loader:
         if kind == "python":
             from opwright.custom_op._script import Script
 
-            return Script(path.absolute(), _shown(path), content).run(self._scope)
+            return Script(path.absolute(), shown_path(path), content).run(self._scope)
         load = core.load_header if kind == "header" else core.load_msopgen
-        return load(self._registry, content, _shown(path))
+        return load(self._registry, content, shown_path(path))
 
     @cached_property
     def _scope(self) -> Scope:
@@ -128,29 +155,13 @@ class Loader:
         return Scope(self._registry)
 
 
+def _is_snapshot(path: Path) -> bool:
+    return os.path.isfile(path) and core.is_snapshot(read_file(path, _MAGIC_BYTES))
+
+
 def _kind_of(path: Path, content: bytes) -> Kind | None:
-    if kind := _KIND_OF_SUFFIX.get(path.suffix.lower()):
-        return kind
-    if core.json_dialect(content) == "msopgen":
-        return "msopgen"
-    return "header" if b"REG_OP" in content else None
-
-
-def _declares_ops(path: Path, kind: Kind) -> bool:
-    """A project's folder holds much else, and its other scripts must not be run."""
-    if kind == "header":
-        return b"REG_OP" in _read(path)
-    if kind == "python":
-        return re.search(_DECLARES, _read(path)) is not None
-    content = _read(path, core.MAX_FIRST_ENTRY_BYTES)
-    dialect = core.json_dialect(content)
-    looks_meant = b'"input_desc"' in content and b'"shape"' not in content
-    return dialect == "msopgen" or (dialect == "broken" and looks_meant)
-
-
-def is_searched(name: str) -> bool:
-    """Whether a search of a user's folder looks at the entry of this name."""
-    return not name.startswith(".") and name not in _NOT_SEARCHED
+    kinds: tuple[Kind, ...] = ("msopgen", "header")
+    return kind_by_name(path) or next((k for k in kinds if declares_ops(k, content)), None)
 
 
 def _children(folder: Path) -> list[Path]:
@@ -160,16 +171,3 @@ def _children(folder: Path) -> list[Path]:
     except OSError as cause:
         raise file_error(folder, cause) from None
     return [folder / name for name in names if is_searched(name)]
-
-
-def _read(path: str | os.PathLike[str], limit: int = core.MAX_FILE_BYTES + 1) -> bytes:
-    """One byte past the limit lets a reader see that the file is too large."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(limit)
-    except OSError as cause:
-        raise file_error(path, cause) from None
-
-
-def _shown(path: str | os.PathLike[str]) -> str:
-    return os.fsencode(path).decode(errors="replace")

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
 from threading import RLock
@@ -15,8 +13,8 @@ from opwright._core import Report, did_you_mean
 from opwright._core import registry as core
 from opwright._core.registry import Prototype as Prototype
 from opwright._errors import InvalidTypeError, InvalidValueError, UnknownNameError
+from opwright._paths import checked_path
 from opwright._prototype_files import Loader
-from opwright._prototype_files import check_file as check_file
 
 if TYPE_CHECKING:
     from opwright.custom_op import OpProtoDescriptor
@@ -43,11 +41,9 @@ class Registry(core.Registry, Mapping[str, Prototype]):
         The report lists the faults that were found. They are raised instead, with `.diagnostics`,
         if `path` is a Python file that fails or any other file of which no op could be read.
         """
-        if not isinstance(path, str | os.PathLike):
-            raise InvalidTypeError(f"expected a path, found {type(path).__name__}")
         if self is _DEFAULT.registry:
             raise InvalidValueError("the default registry loads nothing: make an ow.Registry()")
-        return Loader(self).load(Path(path))
+        return Loader(self).load(Path(checked_path(path)))
 
     def copy(self) -> Registry:
         """A registry with the same ops, which later loads do not share."""
@@ -58,7 +54,7 @@ class Registry(core.Registry, Mapping[str, Prototype]):
     def __getitem__(self, op_type: str) -> Prototype:
         if prototype := self._find(op_type):
             return prototype
-        advice = did_you_mean(ascii(op_type).strip("'"), self)
+        advice = did_you_mean(str(op_type), self)
         raise UnknownNameError(f"unknown op type {op_type!r}{f': {advice}' if advice else ''}")
 
     # Mapping's own would look for the nearest name at every miss.
@@ -149,45 +145,6 @@ def resolve(registry: Registry | None) -> Registry:
     if not isinstance(registry, Registry):
         raise InvalidTypeError(f"expected a Registry, found {type(registry).__name__}")
     return registry
-
-
-def from_command_line(toolkit: Path | None, ops: Sequence[Path]) -> tuple[Registry, Report]:
-    """The registry for these flags and the ASCEND_* variables, with the faults in `ops`."""
-    registry = Registry()
-    notes = _load_installed(Loader(registry), toolkit)
-    # What a Python file prints must not end up in a JSON report.
-    with redirect_stdout(sys.stderr):
-        faults = [fault for path in ops for fault in registry.load(path).diagnostics]
-    return registry, Report(faults, notes=notes)
-
-
-def _load_installed(loader: Loader, toolkit: Path | None) -> list[str]:
-    """Faults in what is installed are not the user's, so they only make notes."""
-    notes = []
-
-    def load(path: Path) -> bool:
-        report = loader.load_installed(path, is_snapshot=path.is_file())
-        for fault in report.diagnostics if report is not None else ():
-            if fault.severity == "error":
-                notes.append(f"{fault.file}:{fault.line or 1}: {fault.message}")
-        return report is not None
-
-    for folder in filter(None, os.environ.get("ASCEND_CUSTOM_OPP_PATH", "").split(os.pathsep)):
-        if not load(Path(folder)):
-            notes.append(f"ASCEND_CUSTOM_OPP_PATH: there is no vendor package at {folder}")
-    if toolkit is not None:
-        if not load(toolkit):
-            toolkit.stat()
-            raise InvalidValueError(
-                f"{toolkit}: expected a snapshot, or a CANN toolkit with an opp folder"
-            )
-        return notes
-    for variable in ("ASCEND_OPP_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"):
-        if folder := os.environ.get(variable, ""):
-            if load(Path(folder)):
-                break
-            notes.append(f"{variable}: there is no toolkit at {folder}")
-    return notes
 
 
 def _unpickle(

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from opwright._prototype_files import is_msopgen_file, is_searched
+from opwright._paths import is_searched, read_file
+from opwright._prototype_files import as_if_ascii, declares_ops, kind_by_name, telling_bytes
 
 MODEL_SUFFIXES = (".onnx", ".mindir")
-_HEADER_SUFFIXES = (".h", ".hpp")
 _HEAD_BYTES = 16 << 10
-_HEADER_BYTES = 1 << 20
 
 
 class Kind(Enum):
@@ -31,14 +30,13 @@ class Source(NamedTuple):
 
 
 def sources_at(path: str, *, skip_unrelated: bool = False) -> Iterator[Source]:
-    """A file that is named is taken for an op list, unless it is clearly something else."""
     if (tree := _tree_around(path)) is not None:
         yield Source(Kind.OP_YAML, tree)
     elif os.path.isdir(path):
         yield from _search(path)
     elif os.path.exists(path) and not os.path.isfile(path):
         yield Source(Kind.STREAM, path)
-    elif kind := _related(path) if skip_unrelated else _kind_of(path):
+    elif kind := _kind_of(path, is_named=not skip_unrelated):
         yield Source(kind, path)
 
 
@@ -58,22 +56,6 @@ def _tree_around(path: str) -> str | None:
     return None
 
 
-def _kind_of(path: str) -> Kind:
-    suffix = os.path.splitext(path)[1].lower()
-    if not os.access(path, os.R_OK):
-        return Kind.OP_LIST
-    if suffix in MODEL_SUFFIXES:
-        return Kind.MODEL
-    if suffix in _HEADER_SUFFIXES:
-        return Kind.PROTOTYPES
-    if suffix != ".json":
-        from opwright._graph_files import is_graph_file
-
-        if is_graph_file(path):
-            return Kind.GRAPH
-    return Kind.PROTOTYPES if is_msopgen_file(path) else Kind.OP_LIST
-
-
 def _search(top: str) -> Iterator[Source]:
     unreadable: list[OSError] = []
     for folder, subfolders, names in os.walk(top, onerror=unreadable.append):
@@ -82,31 +64,42 @@ def _search(top: str) -> Iterator[Source]:
         subfolders[:] = sorted(filter(is_searched, subfolders))
         for name in sorted(filter(is_searched, names)):
             path = os.path.join(folder, name).removeprefix(os.curdir + os.sep)
-            if os.path.isfile(path) and (kind := _related(path)):
+            if os.path.isfile(path) and (kind := _kind_of(path, is_named=False)):
                 yield Source(kind, path)
     # The check fails on each of these in turn, and says why.
     yield from (Source(Kind.OP_LIST, error.filename) for error in unreadable)
 
 
-def _related(path: str) -> Kind | None:
-    suffix = os.path.splitext(path)[1].lower()
+def _kind_of(path: str, *, is_named: bool) -> Kind | None:
+    """A file that is named is taken for an op list, unless it is clearly something else."""
     try:
-        if suffix == ".json":
-            head = _head(path, _HEAD_BYTES)
-            has_tensors = b"input_desc" in head or b"output_desc" in head
-            return _kind_of(path) if has_tensors and b'"case_name"' not in head else None
-        if suffix in _HEADER_SUFFIXES:
-            return Kind.PROTOTYPES if b"OP_END_FACTORY_REG" in _head(path, _HEADER_BYTES) else None
+        kind = kind_by_name(path)
+        if kind == "msopgen":
+            return _kind_of_json(path, is_named)
+        if kind == "header":
+            is_ours = is_named or declares_ops(kind, read_file(path, telling_bytes(kind)))
+            return Kind.PROTOTYPES if is_ours else None
+        if os.path.splitext(path)[1].lower() in MODEL_SUFFIXES:
+            return Kind.MODEL
+        from opwright._graph_files import is_graph_file
+
+        if os.access(path, os.R_OK) and is_graph_file(path):
+            return Kind.GRAPH
+        return _kind_of_json(path, is_named) if is_named else None
     except OSError:
+        # The check fails on it in turn, and says why.
         return Kind.OP_LIST
-    if suffix in MODEL_SUFFIXES:
-        return Kind.MODEL
-    from opwright._graph_files import is_graph_file
-
-    return Kind.GRAPH if os.access(path, os.R_OK) and is_graph_file(path) else None
 
 
-def _head(path: str, size: int) -> bytes:
+def _kind_of_json(path: str, is_named: bool) -> Kind | None:
     with open(path, "rb") as file:
-        # Without its zero bytes, a file in UTF-16 is found too, and is then told what is wrong.
-        return file.read(size).replace(b"\0", b"")
+        head = file.read(_HEAD_BYTES)
+        words = as_if_ascii(head)
+        has_tensors = b"input_desc" in words or b"output_desc" in words
+        if not (is_named or has_tensors or b'"op"' in words):
+            return None
+        if len(head) == _HEAD_BYTES:
+            head += file.read(telling_bytes("msopgen") - _HEAD_BYTES)
+    if declares_ops("msopgen", head):
+        return Kind.PROTOTYPES
+    return Kind.OP_LIST if is_named or (has_tensors and b'"case_name"' not in words) else None

@@ -205,7 +205,7 @@ def test_a_generator_is_imported_when_it_is_asked_for():
         "import sys, opwright as ow\n"
         "assert ow.codegen.functions is ow.codegen.op_yaml.functions\n"
         "assert 'opwright.codegen._proto' not in sys.modules\n"
-        "assert all(callable(getattr(ow.codegen, name)) for name in dir(ow.codegen))"
+        "assert all(callable(getattr(ow.codegen, name)) for name in ow.codegen.__all__)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

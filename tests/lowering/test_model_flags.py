@@ -92,7 +92,7 @@ def test_changing_a_fixed_dim_is_a_warning(model, cli):
     result = cli("check", model, "--input_shape=image:1,12,2,2")
     assert result.status == 0
     assert "makes 'image' [1, 12, 2, 2], but the model declares [-1, 3, -1, -1]" in result.out
-    assert "atc needs --input_shape for the dynamic dims of gain:0" in result.out
+    assert f"{model}: atc needs --input_shape for the dynamic dims of gain:0" in result.out
 
 
 def test_out_nodes_cut_the_model(model):

@@ -6,7 +6,7 @@ import pytest
 
 import opwright as ow
 from opwright import DataType, Format, TensorDesc
-from opwright._prototype_files import is_msopgen_file
+from opwright._prototype_files import declares_ops
 from opwright._registry import resolve
 from support.prototypes import entry, header, msopgen, names, port, tensor, write
 
@@ -191,4 +191,21 @@ def test_real_msopgen_files_load_and_only_real_mistakes_are_reported(shared):
 
 def test_no_op_list_is_taken_for_msopgen(shared):
     paths = [*(shared / "real/oplists").glob("*.json"), *(shared / "real/msopst").glob("*.json")]
-    assert paths and not [path.name for path in paths if is_msopgen_file(path)]
+    assert paths and not [path.name for path in paths if declares_ops("msopgen", path.read_bytes())]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_found"),
+    [
+        ("open.h", b"REG_OP (Open).INPUT(x, TensorType::ALL())", True),
+        ("wide.h", header("Wide").encode("utf-16"), True),
+        ("other.h", b"MY_REG_OP(A); REG_OP_STUB(B);", False),
+        ("cut.json", b'[{"op": "Cut", "input_desc": [{"name": "x", "type": ["fp16"', True),
+        ("patch.json", b'[{"op": "add", "path": "/a", "value": 1}]', False),
+    ],
+)
+def test_checking_and_loading_a_folder_take_the_same_files(tmp_path, name, content, is_found):
+    write(tmp_path / "good.h", header("Good"))
+    (tmp_path / name).write_bytes(content)
+    faults = ow.check(tmp_path).diagnostics
+    assert (bool(faults), faults) == (is_found, ow.Registry().load(tmp_path).diagnostics)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -42,9 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return _CLOSED_PIPE
     except DiagnosedError as error:
         print(error, file=sys.stderr)
         return FAULTY_INPUT
@@ -53,6 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         if error.filename is None:
             _discard_output()
+            if _is_closed_pipe(error):
+                return _CLOSED_PIPE
         return _fail(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
     return status
 
@@ -71,8 +71,9 @@ def _run(argv: Sequence[str]) -> int:
         formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
     )
     command.configure(parser)
-    # Flags may stand between paths, but argparse cannot allow that beside subcommands.
-    parse = parser.parse_args if name == "gen" else parser.parse_intermixed_args
+    # Flags may stand between paths, but argparse cannot allow that beside subcommands or `--`.
+    is_ordered = name == "gen" or "--" in arguments
+    parse = parser.parse_args if is_ordered else parser.parse_intermixed_args
     status: int = command.run(parse(arguments))
     return status
 
@@ -94,6 +95,11 @@ def _explain_commands(argv: Sequence[str]) -> NoReturn:
 def _fail(message: str) -> int:
     print(*map(printable, f"error: {message}".split("\n")), sep="\n", file=sys.stderr)
     return WRONG_CALL
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def _discard_output() -> None:

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from opwright._cli import graphs, options
 from opwright._core import files
 from opwright._errors import InvalidValueError
+from opwright._terminal import wants_color
 from opwright.lowering.flags import add_model_flags
 
 
@@ -39,7 +40,7 @@ def run(args: Namespace) -> int:
         after,
         form=args.format,
         private=not args.ignore_private,
-        color=options.wants_color(),
+        color=wants_color(),
     )
     graphs.emit(text, None, is_data=args.format == "json")
     return int(differ and args.exit_code)

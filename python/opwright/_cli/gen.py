@@ -19,11 +19,13 @@ from opwright._cli.gen_flags import configure as configure
 from opwright._cli.options import load_registry, option
 from opwright._core import printable
 from opwright._errors import DiagnosedError, InvalidValueError
+from opwright._paths import shown_path
 from opwright._registry import Prototype, Registry
 from opwright.codegen import Files
 from opwright.codegen._templates import built_in_templates
 
 _STANDARD_OUTPUT = (None, "-", "/dev/stdout")
+_SEPARATORS = (os.sep, "/")
 _UNNAMED_FILE = "output"
 _ORIGIN = re.compile(r"(?:\S+ \()?(?P<file>.+):\d+\)?")
 
@@ -69,7 +71,7 @@ def _destination(args: Namespace) -> tuple[Path | None, str | None]:
     if args.output in _STANDARD_OUTPUT:
         return None, _UNNAMED_FILE
     path = Path(args.output)
-    if path.is_dir() or args.output.endswith(os.sep) or not (path.suffix or path.exists()):
+    if path.is_dir() or args.output.endswith(_SEPARATORS) or not (path.suffix or path.exists()):
         return path, None
     if path.is_symlink():
         path = Path(os.path.realpath(path))
@@ -129,7 +131,8 @@ def _chosen_ops(args: Namespace) -> tuple[list[Prototype], Registry]:
 
 def _is_path(source: str) -> bool:
     # A project's folder often has the name of its op, which starts with a capital.
-    return os.sep in source or "." in source or (os.path.isdir(source) and not source[0].isupper())
+    looks_like_one = any(mark in source for mark in (*_SEPARATORS, "."))
+    return looks_like_one or (os.path.isdir(source) and not source[0].isupper())
 
 
 def _matching(pattern: str, registry: Registry) -> list[Prototype]:
@@ -156,6 +159,6 @@ def _copy_templates(folder: Path) -> int:
 
 def _report(verb: str, paths: Sequence[Path], rest: str, total: int) -> None:
     for path in paths:
-        print(printable(f"{verb} {os.fsencode(path).decode(errors='replace')}"))
+        print(printable(f"{verb} {shown_path(path)}"))
     if others := total - len(paths):
         print(f"{others} {'file' if others == 1 else 'files'} {rest}")

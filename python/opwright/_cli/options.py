@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
 from opwright._cli.config import configured
+from opwright._cli.loading import from_command_line
 from opwright._core import Report
 from opwright._core.target import Settings
-from opwright._registry import Registry, from_command_line
-from opwright._target import make_settings
+from opwright._registry import Registry
 
 
 def add_registry_flags(parser: ArgumentParser) -> None:
@@ -68,11 +67,4 @@ def registry_from(args: Namespace) -> Registry:
 
 
 def settings_from(args: Namespace, registry: Registry) -> Settings:
-    return make_settings(registry, option(args, "soc") or [], option(args, "precision_mode"))
-
-
-def wants_color() -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+    return Settings(registry, option(args, "soc") or [], option(args, "precision_mode"))

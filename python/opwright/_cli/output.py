@@ -6,10 +6,11 @@ import errno
 import sys
 from argparse import ArgumentParser, Namespace
 
-from opwright._cli.options import option, wants_color
+from opwright._cli.options import option
 from opwright._core import Diagnostic, Report
 from opwright._errors import FileError, InvalidValueError, MissingExtraError
 from opwright._rules import UNREADABLE_FILE
+from opwright._terminal import wants_color
 
 _FORMATS = ("text", "json", "sarif", "github")
 _GE_CODE_OF_ERRNO: dict[int | None, str] = {errno.ENOENT: "E10023", errno.EISDIR: "E10025"}

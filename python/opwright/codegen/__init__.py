@@ -3,14 +3,14 @@
 Each function is one kind of `opwright gen`, and returns `Files` without writing them.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from opwright.codegen._files import Files
+from opwright._lazy import lazy_exports as _lazy_exports
 
 __all__ = ["Files", "api", "functions", "msopgen", "opdef", "oplist", "proto", "python", "schema"]
 
 if TYPE_CHECKING:
+    from opwright.codegen._files import Files
     from opwright.codegen._msopgen import msopgen
     from opwright.codegen._opdef import opdef
     from opwright.codegen._oplist import oplist
@@ -20,13 +20,14 @@ if TYPE_CHECKING:
     from opwright.codegen.op_yaml import api, functions
 else:
     # A command needs one generator, and importing them all takes longer than most of them run.
-    def __getattr__(name: str) -> object:
-        if name == "op_yaml":
-            return import_module(f"{__name__}.op_yaml")
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = "op_yaml" if name in ("api", "functions") else f"_{name}"
-        return getattr(import_module(f"{__name__}.{module}"), name)
-
-    def __dir__() -> list[str]:
-        return __all__
+    _NAMES_OF_MODULE = {
+        "_files": ("Files",),
+        "_msopgen": ("msopgen",),
+        "_opdef": ("opdef",),
+        "_oplist": ("oplist",),
+        "_proto": ("proto",),
+        "_python": ("python",),
+        "_schema": ("schema",),
+        "op_yaml": ("api", "functions"),
+    }
+    __getattr__, __dir__ = _lazy_exports(__name__, _NAMES_OF_MODULE, ("op_yaml",))

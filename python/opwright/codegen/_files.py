@@ -10,6 +10,7 @@ from pathlib import Path
 
 from opwright._atomic import write_atomically
 from opwright._errors import InvalidValueError, file_error
+from opwright._paths import checked_path, read_file
 
 MAX_NAME_BYTES = 255
 _SEPARATORS = re.compile(r"[\\:]")
@@ -41,11 +42,11 @@ class Files(Mapping[str, str]):
 
     def stale(self, folder: str | os.PathLike[str]) -> list[Path]:
         """The files that `folder` lacks, or holds with other content."""
-        return [path for path, _ in self._changes(Path(folder))]
+        return [path for path, _ in self._changes(Path(checked_path(folder)))]
 
     def write(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Writes the stale files, each atomically, and returns them. Others are not touched."""
-        changes = self._changes(Path(folder))
+        changes = self._changes(Path(checked_path(folder)))
         for path, content in changes:
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -55,7 +56,7 @@ class Files(Mapping[str, str]):
         return [path for path, _ in changes]
 
     def _changes(self, folder: Path) -> list[tuple[Path, bytes]]:
-        if folder.exists() and not folder.is_dir():
+        if os.path.exists(folder) and not os.path.isdir(folder):
             raise file_error(folder, OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)))
         wanted = {folder / name: text.encode() for name, text in self.items()}
         for path in wanted:
@@ -82,7 +83,4 @@ def _check_names(names: Iterable[str]) -> None:
 
 def _holds(path: Path, content: bytes) -> bool:
     """A checkout that turned the line ends into CRLF has not made the file stale."""
-    try:
-        return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == content
-    except OSError as cause:
-        raise file_error(path, cause) from None
+    return os.path.isfile(path) and read_file(path).replace(b"\r\n", b"\n") == content

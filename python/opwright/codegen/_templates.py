@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from opwright._core import did_you_mean
 from opwright._errors import InvalidValueError, MissingExtraError, file_error
+from opwright._paths import checked_path
 from opwright.codegen import _escape
 from opwright.codegen._layout import cpp_list
 
@@ -51,7 +52,7 @@ class Templates:
             self._paths, self._environment = _built_in()
         else:
             built_in, _ = _built_in()
-            self._paths = built_in | _overrides_in(Path(overrides))
+            self._paths = built_in | _overrides_in(Path(checked_path(overrides)))
             self._environment = _environment(self._paths)
 
     def render(self, name: str, /, **context: object) -> str:
@@ -118,7 +119,7 @@ def _overrides_in(folder: Path) -> dict[str, Path]:
     # A misspelt override would otherwise be ignored without a word.
     for name in names:
         if name.endswith(_SUFFIX) and name not in built_in and not name.startswith("_"):
-            advice = did_you_mean(ascii(name)[1:-1], built_in)
+            advice = did_you_mean(name, built_in)
             raise TemplateError(
                 f"{folder / name}: this overrides no template: "
                 f"{advice or 'start the name of a file to include with `_`'}"

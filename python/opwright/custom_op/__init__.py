@@ -57,6 +57,8 @@ def register_op(
     """
     if not isinstance(op_type, str) or not op_type:
         raise InvalidTypeError(f"expected a non-empty string as op_type, found {op_type!r}")
+    if op_type.encode(errors="replace").decode() != op_type:
+        raise InvalidValueError(f"expected valid Unicode as op_type, found {op_type!r}")
 
     def decorate(function: _F) -> _F:
         try:

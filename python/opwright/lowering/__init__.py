@@ -4,8 +4,9 @@ To teach it an op, `register` a `Row`, or write a function under `lowers`. The n
 are public, and the submodules are not.
 """
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
+
+from opwright._lazy import lazy_exports as _lazy_exports
 
 if TYPE_CHECKING:
     from opwright.lowering import converters as converters
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from opwright.lowering.adapter import register as register
     from opwright.lowering.call import Call as Call
     from opwright.lowering.custom import Custom as Custom
-    from opwright.lowering.driver import check_file as check_file
     from opwright.lowering.driver import lower as lower
     from opwright.lowering.handle import Handle as Handle
     from opwright.lowering.handle import op as op
@@ -23,27 +23,16 @@ if TYPE_CHECKING:
     from opwright.lowering.row import Row as Row
 
 # The command line imports `flags` and `rules` on every run, and must not wait for NumPy.
-_MODULE_OF_NAME = {
-    "Attr": "row",
-    "Call": "call",
-    "Custom": "custom",
-    "Handle": "handle",
-    "RefusalError": "refusal",
-    "Row": "row",
-    "check_file": "driver",
-    "lower": "driver",
-    "lowers": "adapter",
-    "op": "handle",
-    "op_outputs": "handle",
-    "register": "adapter",
+_NAMES_OF_MODULE = {
+    "adapter": ("lowers", "register"),
+    "call": ("Call",),
+    "custom": ("Custom",),
+    "driver": ("lower",),
+    "handle": ("Handle", "op", "op_outputs"),
+    "refusal": ("RefusalError",),
+    "row": ("Attr", "Row"),
 }
 
 if not TYPE_CHECKING:
-    __all__ = sorted([*_MODULE_OF_NAME.keys() - {"check_file"}, "converters"])
-
-    def __getattr__(name: str) -> object:
-        if name == "converters":
-            return _import_module(f"{__name__}.converters")
-        if name not in _MODULE_OF_NAME:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(_import_module(f"{__name__}.{_MODULE_OF_NAME[name]}"), name)
+    __getattr__, __dir__ = _lazy_exports(__name__, _NAMES_OF_MODULE, ("converters",))
+    __all__ = __dir__()

@@ -18,6 +18,7 @@ from opwright._errors import (
     file_error,
 )
 from opwright._graph import Graph, check_graph
+from opwright._paths import checked_path, shown_path
 from opwright._progress import Progress
 from opwright._registry import Registry, resolve
 from opwright.lowering import input_shapes, rules
@@ -92,7 +93,7 @@ def check_file(path: StrPath, settings: Settings, flags: ModelFlags | None = Non
     except LoweringError as error:
         return Report(error.diagnostics, file_count=1)
     passes = run.shapes.gears or {"": run.shapes.inputs}
-    op_count, notes = 0, list(_notes(flags, run.shapes))
+    op_count, notes = 0, list(_notes(run.shapes))
     with run.progress(len(passes)) as progress:
         for gear, inputs in passes.items():
             if (graph := run.lower(inputs, gear, progress)) is not None:
@@ -101,7 +102,7 @@ def check_file(path: StrPath, settings: Settings, flags: ModelFlags | None = Non
                 run.note([d for d in report.diagnostics if d.rule != "unused-subgraph"], gear)
                 op_count = max(op_count, report.op_count)
                 notes += report.notes
-    notes = list(dict.fromkeys(notes))
+    notes = [*flags.notes(), *(f"{shown_path(path)}: {note}" for note in dict.fromkeys(notes))]
     return Report(run.diagnostics(), op_count=op_count, file_count=1, notes=notes)
 
 
@@ -109,12 +110,10 @@ class _Run:
     """A model that has been read, with its flags applied, and what has been found in it."""
 
     def __init__(self, path: StrPath, registry: Registry, flags: ModelFlags) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise InvalidTypeError(f"expected the path of a model, found {type(path).__name__}")
-        self._file = os.fspath(path)
+        self._file = checked_path(path, "the path of a model")
         self._registry = registry
         self._gears_of: dict[Diagnostic, list[str]] = {}
-        front_end = _FRONT_ENDS.get(Path(path).suffix.lower())
+        front_end = _FRONT_ENDS.get(Path(self._file).suffix.lower())
         if front_end is None:
             raise InvalidValueError(f"{self._file}: expected an .onnx or .mindir file")
         self._model = self._read(front_end)
@@ -196,8 +195,7 @@ def _refuse_pointer(path: str) -> None:
             raise InvalidModelError("this is a Git LFS pointer, not a model: run `git lfs pull`")
 
 
-def _notes(flags: ModelFlags, shapes: input_shapes.Shapes) -> Iterator[str]:
-    yield from flags.notes()
+def _notes(shapes: input_shapes.Shapes) -> Iterator[str]:
     if shapes.gears:
         yield f"checked {len(shapes.gears)} shape gears"
     if len(shapes.gears) > input_shapes.USUAL_MAX_GEARS:

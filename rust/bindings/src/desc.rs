@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
 use crate::enums::{dtype_from_py, dtype_to_py, format_from_py, format_to_py};
-use crate::errors::{InvalidTypeError, invalid_value};
+use crate::errors::{InvalidTypeError, invalid_type, invalid_value};
 
 /// The type of a tensor: its shape, dtype and format. Immutable and hashable.
 ///
@@ -34,7 +34,7 @@ impl PyTensorDesc {
         shape_range: Option<&Bound<PyAny>>,
         origin_shape: Option<&Bound<PyAny>>,
         origin_format: Option<&Bound<PyAny>>,
-        sub_format: i64,
+        #[pyo3(from_py_with = sub_format_from_py)] sub_format: u16,
     ) -> PyResult<Self> {
         let dtype = data_type.map_or(Ok(DataType::FLOAT), dtype_from_py)?;
         let format = format.map_or(Ok(Format::ND), format_from_py)?;
@@ -43,9 +43,7 @@ impl PyTensorDesc {
         if let Some(origin_shape) = origin_shape {
             desc.origin_shape = shape_from_py(origin_shape)?;
         }
-        desc.sub_format = sub_format.try_into().map_err(|_| {
-            invalid_value(format!("expected a sub_format from 0 to 65535, found {sub_format}"))
-        })?;
+        desc.sub_format = sub_format;
         let ranges = shape_range.map(ranges_from_py).transpose()?.unwrap_or_default();
         if !ranges.is_empty() {
             desc = desc.with_ranges(&ranges).map_err(invalid_value)?;
@@ -140,6 +138,15 @@ fn shape_from_py(value: &Bound<PyAny>) -> PyResult<Shape> {
     let dims: Vec<i64> = sequence(value, "a shape of 64-bit integers")?;
     TensorDesc::validate_shape(&dims).map_err(invalid_value)?;
     Ok(Shape::from_slice(&dims))
+}
+
+fn sub_format_from_py(value: &Bound<PyAny>) -> PyResult<u16> {
+    let refusal = || format!("expected a sub_format from 0 to 65535, found {value:?}");
+    value.extract().map_err(|_| invalid_value(refusal()))
+}
+
+pub fn desc_from_py<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a TensorDesc> {
+    Ok(&value.cast::<PyTensorDesc>().map_err(|_| invalid_type("a TensorDesc", value))?.get().0)
 }
 
 fn ranges_from_py(value: &Bound<PyAny>) -> PyResult<Vec<(i64, i64)>> {

@@ -7,23 +7,23 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::attr::attrs_from_py;
 use crate::desc::PyTensorDesc;
-use crate::errors::{InferenceError, diagnosed};
+use crate::errors::{InferenceError, diagnosed, text_from_py};
 use crate::registry::{PyRegistry, check_interrupts};
 use crate::tensor::tensor_from_py;
 
 #[pyfunction]
 pub fn infer(
-    op_type: &str,
+    #[pyo3(from_py_with = text_from_py)] op_type: String,
     inputs: Vec<Bound<PyAny>>,
     attrs: &Bound<PyDict>,
     registry: &PyRegistry,
 ) -> PyResult<Vec<PyTensorDesc>> {
     let (py, registry) = (attrs.py(), registry.current());
-    let prototype = registry.get(op_type).map(|definition| &definition.prototype);
+    let prototype = registry.get(&op_type).map(|definition| &definition.prototype);
     let attrs = attrs_from_py(attrs, prototype)?;
     let arguments = flatten(&inputs, prototype)?;
     let inputs: Vec<_> = arguments.iter().map(Argument::operand).collect();
-    let view = OpView { op_type, inputs: &inputs, outputs: &[], attrs: &attrs };
+    let view = OpView { op_type: &op_type, inputs: &inputs, outputs: &[], attrs: &attrs };
     let outcome = opwright_check::infer(&registry, view);
     // A Python rule may have been interrupted.
     check_interrupts(py)?;

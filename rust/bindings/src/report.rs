@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyString};
 
-use crate::errors::invalid_value;
+use crate::errors::{invalid_value, text_from_py};
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyDiagnostic>()?;
@@ -33,10 +33,13 @@ fn rules() -> Vec<(&'static str, Vec<[&'static str; 3]>)> {
 
 /// Advice that names the candidate that `word` is most likely a slip for.
 #[pyfunction]
-fn did_you_mean(word: &str, candidates: &Bound<PyAny>) -> PyResult<Option<String>> {
-    let candidates = candidates.try_iter()?.map(|candidate| candidate?.extract());
+fn did_you_mean(
+    #[pyo3(from_py_with = text_from_py)] word: String,
+    candidates: &Bound<PyAny>,
+) -> PyResult<Option<String>> {
+    let candidates = candidates.try_iter()?.map(|candidate| text_from_py(&candidate?));
     let candidates = candidates.collect::<PyResult<Vec<String>>>()?;
-    Ok(opwright_report::did_you_mean(word, candidates.iter().map(String::as_str)))
+    Ok(opwright_report::did_you_mean(&word, candidates.iter().map(String::as_str)))
 }
 
 /// Escapes the characters that would steer a terminal instead of showing.
@@ -59,12 +62,12 @@ impl PyDiagnostic {
     ))]
     #[allow(clippy::too_many_arguments, reason = "they are Python keywords")]
     fn new(
-        rule: String,
+        #[pyo3(from_py_with = text_from_py)] rule: String,
         severity: &str,
-        message: String,
-        help: Option<String>,
+        #[pyo3(from_py_with = text_from_py)] message: String,
+        help: Option<&Bound<PyAny>>,
         ge_code: Option<String>,
-        file: Option<&Bound<PyString>>,
+        file: Option<&Bound<PyAny>>,
         line: Option<u64>,
         column: Option<u64>,
         node: Option<String>,
@@ -84,9 +87,9 @@ impl PyDiagnostic {
             rule: rule.into(),
             severity,
             message,
-            help,
+            help: help.map(text_from_py).transpose()?,
             ge_code: ge_code.map(Into::into),
-            file: file.map(|file| file.to_string_lossy().into()),
+            file: file.map(text_from_py).transpose()?.map(Into::into),
             node,
             labels: label.into_iter().collect(),
             notes,
@@ -208,8 +211,9 @@ impl PyReport {
         diagnostics: Vec<PyDiagnostic>,
         op_count: u64,
         file_count: u64,
-        notes: Vec<String>,
+        notes: Vec<Bound<PyString>>,
     ) -> Self {
+        let notes = notes.iter().map(|note| note.to_string_lossy().into_owned()).collect();
         let diagnostics = diagnostics.into_iter().map(|found| found.0).collect();
         Report { op_count, file_count, diagnostics, notes }.into()
     }

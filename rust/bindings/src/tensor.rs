@@ -10,7 +10,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::desc::PyTensorDesc;
+use crate::desc::{PyTensorDesc, desc_from_py};
 use crate::errors::{invalid_type, invalid_value};
 
 /// A constant: a desc with its row-major, little-endian data. Immutable and hashable.
@@ -29,8 +29,8 @@ impl PyTensor {
 
     /// A tensor over raw bytes. It shares a read-only buffer, and copies any other.
     #[staticmethod]
-    fn from_bytes(desc: PyTensorDesc, data: &Bound<PyAny>) -> PyResult<Self> {
-        let tensor = Self::_restore(desc, data)?;
+    fn from_bytes(desc: &Bound<PyAny>, data: &Bound<PyAny>) -> PyResult<Self> {
+        let tensor = Self::_restore(PyTensorDesc(desc_from_py(desc)?.clone()), data)?;
         let (desc, found) = (&tensor.0.desc, tensor.0.data.len());
         let Some(count) = desc.element_count() else {
             return Err(invalid_value(format!("a constant needs a static shape, found {desc}")));

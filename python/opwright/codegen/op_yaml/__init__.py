@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from opwright._core import Report
 from opwright._errors import InvalidValueError
+from opwright._paths import checked_path
 from opwright.codegen._escape import python_name
 from opwright.codegen._files import Files
 from opwright.codegen._templates import Templates
@@ -101,7 +102,8 @@ def _load(root: _Path, methods: _Path | None, *, needs_api: bool = False) -> Tre
     # This needs PyYAML, which `opwright explain` must be able to do without.
     from opwright.codegen.op_yaml.tree_loader import TreeLoader
 
-    return TreeLoader(os.fspath(root), None if methods is None else os.fspath(methods), needs_api)
+    methods = None if methods is None else checked_path(methods)
+    return TreeLoader(checked_path(root), methods, needs_api)
 
 
 def _warnings(faults: Faults) -> list[str]:

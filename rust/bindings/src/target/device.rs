@@ -3,14 +3,13 @@
 use std::hash::{Hash, Hasher};
 use std::path::{PathBuf, absolute};
 
-use opwright_ir::TensorDesc;
 use opwright_target::Target;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
 use super::Paths;
 use super::soc::PySoc;
-use crate::desc::PyTensorDesc;
+use crate::desc::desc_from_py;
 use crate::enums::format_from_py;
 use crate::errors::{invalid_type, invalid_value};
 
@@ -134,10 +133,6 @@ impl PyTarget {
 fn path_from_py(value: &Bound<PyAny>) -> PyResult<PathBuf> {
     let path: PathBuf = value.extract().map_err(|_| invalid_type("a path", value))?;
     absolute(path).map_err(invalid_value)
-}
-
-fn desc_from_py<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a TensorDesc> {
-    Ok(&value.cast::<PyTensorDesc>().map_err(|_| invalid_type("a TensorDesc", value))?.get().0)
 }
 
 fn groups_from_py(value: &Bound<PyAny>) -> PyResult<u32> {

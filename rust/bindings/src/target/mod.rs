@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 pub use settings::Settings;
 
-use crate::errors::{file_error, invalid_value};
+use crate::errors::{file_error, invalid_value, text_from_py};
 use crate::registry::PyRegistry;
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
@@ -78,10 +78,14 @@ fn known_socs(registry: &Bound<PyAny>) -> PyResult<Vec<soc::PySoc>> {
 
 /// The lines that say what a target has for an op type.
 #[pyfunction]
-fn list_kernels(target: &device::PyTarget, registry: &PyRegistry, op_type: &str) -> Vec<String> {
+fn list_kernels(
+    target: &device::PyTarget,
+    registry: &PyRegistry,
+    #[pyo3(from_py_with = text_from_py)] op_type: String,
+) -> Vec<String> {
     let registry = registry.current();
-    let definition = registry.get(op_type).map(|found| &**found);
-    Offer::new(&target.target, op_type, definition).lines()
+    let definition = registry.get(&op_type).map(|found| &**found);
+    Offer::new(&target.target, &op_type, definition).lines()
 }
 
 /// A snapshot of the registry's toolkit and vendor packages.

@@ -1,0 +1,53 @@
+"""The registry of a command, from its flags and the environment."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from opwright._core import Report
+from opwright._errors import InvalidValueError
+from opwright._prototype_files import Loader
+from opwright._registry import Registry
+
+
+def from_command_line(toolkit: Path | None, ops: Sequence[Path]) -> tuple[Registry, Report]:
+    """The registry for these flags and the ASCEND_* variables, with the faults in `ops`."""
+    registry = Registry()
+    notes = _load_installed(Loader(registry), toolkit)
+    # What a Python file prints must not end up in a JSON report.
+    with redirect_stdout(sys.stderr):
+        faults = [fault for path in ops for fault in registry.load(path).diagnostics]
+    return registry, Report(faults, notes=notes)
+
+
+def _load_installed(loader: Loader, toolkit: Path | None) -> list[str]:
+    """Faults in what is installed are not the user's, so they only make notes."""
+    notes = []
+
+    def load(path: Path) -> bool:
+        report = loader.load_installed(path, is_snapshot=path.is_file())
+        for fault in report.diagnostics if report is not None else ():
+            if fault.severity == "error":
+                notes.append(f"{fault.file}:{fault.line or 1}: {fault.message}")
+        return report is not None
+
+    for folder in filter(None, os.environ.get("ASCEND_CUSTOM_OPP_PATH", "").split(os.pathsep)):
+        if not load(Path(folder)):
+            notes.append(f"ASCEND_CUSTOM_OPP_PATH: there is no vendor package at {folder}")
+    if toolkit is not None:
+        if not load(toolkit):
+            toolkit.stat()
+            raise InvalidValueError(
+                f"{toolkit}: expected a snapshot, or a CANN toolkit with an opp folder"
+            )
+        return notes
+    for variable in ("ASCEND_OPP_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"):
+        if folder := os.environ.get(variable, ""):
+            if load(Path(folder)):
+                break
+            notes.append(f"{variable}: there is no toolkit at {folder}")
+    return notes

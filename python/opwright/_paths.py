@@ -1,0 +1,41 @@
+"""Paths as users give them."""
+
+from __future__ import annotations
+
+import os
+
+from opwright._errors import InvalidTypeError, InvalidValueError, file_error
+
+_NOT_SEARCHED = {"__pycache__", "node_modules", "site-packages"}
+
+
+def checked_path(path: object, expected: str = "a path") -> str:
+    """Refuses what the system cannot be asked about, where Python would raise errors of its own."""
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidTypeError(f"expected {expected}, found {type(path).__name__}")
+    name = os.fsdecode(path)
+    if "\0" in name:
+        raise InvalidValueError(f"{name!r}: a path cannot hold a NUL character")
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError as error:
+        raise InvalidValueError(f"{name!r}: a path cannot hold {name[error.start]!r}") from None
+    return name
+
+
+def shown_path(path: str | os.PathLike[str]) -> str:
+    """As text that can be printed, whatever bytes the name has."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def read_file(path: str | os.PathLike[str], limit: int = -1) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(limit)
+    except OSError as cause:
+        raise file_error(path, cause) from None
+
+
+def is_searched(name: str) -> bool:
+    """Whether a search of a user's folder looks at the entry of this name."""
+    return not name.startswith(".") and name not in _NOT_SEARCHED
