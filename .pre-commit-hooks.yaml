@@ -1,8 +1,10 @@
 - id: opwright
   name: opwright check
-  description: Check Ascend op lists, op definitions and graphs
+  description: Check Ascend op lists, op definitions, graphs and models
   entry: opwright check --skip-unrelated
+  args: ["--"]
   language: python
-  files: \.(json|h|air|om)$
+  additional_dependencies: [".[onnx,codegen]"]
+  files: (?i)\.(json|h|hpp|yaml|air|om|onnx|mindir)$
   # One process uses every core by itself.
   require_serial: true

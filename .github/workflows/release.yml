@@ -27,15 +27,19 @@ jobs:
           args: --release --locked --out dist
           # glibc 2.17, for the older distributions that Ascend hosts run.
           manylinux: "2014"
-      - name: Run the main job from the wheel
+      - name: Run the main jobs from the wheel
         shell: bash
         run: |
           pip install dist/*.whl
-          opwright check examples/ops.json
-      - uses: actions/upload-artifact@v4
+          opwright check examples/ops.json --soc Ascend310P3
+          opwright check examples/broken.json && exit 1 || test $? = 1
+          opwright convert examples/models/features.mindir features.air
+          opwright check features.air
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.os }}
           path: dist
+          if-no-files-found: error
 
   sdist:
     runs-on: ubuntu-24.04
@@ -52,10 +56,14 @@ jobs:
         run: |
           pip install dist/*.tar.gz
           opwright check examples/ops.json
-      - uses: actions/upload-artifact@v4
+      - name: Compare the tag with the version
+        if: startsWith(github.ref, 'refs/tags/')
+        run: test "$(opwright --version)" = "opwright ${GITHUB_REF_NAME#v}"
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-source
           path: dist
+          if-no-files-found: error
 
   publish:
     if: startsWith(github.ref, 'refs/tags/')
@@ -65,7 +73,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           merge-multiple: true
