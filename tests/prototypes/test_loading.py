@@ -58,13 +58,21 @@ def test_a_prototype_is_a_value():
         )
 
 
-@pytest.mark.parametrize("way", ["", "opp", "..", "../.."])
+@pytest.mark.parametrize("way", ["", "opp", "opp/built-in", "..", "../.."])
 def test_a_toolkit_is_found_and_its_packages_ranked(toolkit, way):
     registry = loaded(toolkit / way)
     assert "Sample" not in registry and "Unlisted" not in registry
     assert "zeta" in registry["Vendors"].origin and "alpha" in registry["Both"].origin
     assert registry["Own"].origin.startswith("toolkit, ")
     assert registry["Own"].origin.endswith("ops.h:13")
+
+
+@pytest.mark.parametrize("way", ["", "ascend-toolkit"])
+def test_one_release_needs_no_link_to_it(tmp_path, way, cli):
+    write(tmp_path / "ascend-toolkit/8.0" / HEADERS / "a.h", header("Own"))
+    assert cli("ops", "Own", "--toolkit", tmp_path / way).status == 0
+    write(tmp_path / "ascend-toolkit/8.1" / HEADERS / "a.h", header("Own"))
+    assert cli("ops", "Own", "--toolkit", tmp_path / way).status == 2
 
 
 def test_only_a_toolkits_prototype_with_the_same_ports_keeps_the_built_in_rule(toolkit):

@@ -22,12 +22,16 @@ pub struct Toolkit {
 
 /// Where `opp` may be, seen from the folders that people call "the toolkit".
 const WAYS_TO_OPP: [&str; 5] = ["", "opp", "latest/opp", "cann/opp", "ascend-toolkit/latest/opp"];
+const RELEASES: &str = "ascend-toolkit";
 
 impl Toolkit {
     /// The toolkit at `path`, which is its root, its `opp` folder or the folder it was installed to.
     pub fn find(path: &Path) -> io::Result<Option<Self>> {
-        let mut candidates = WAYS_TO_OPP.iter().map(|way| path.join(way).components().collect());
-        candidates.find(|opp: &PathBuf| is_opp(opp)).map(Self::at).transpose()
+        let usual = WAYS_TO_OPP.iter().map(|way| path.join(way).components().collect());
+        // On its own, `opp/built-in` would pass for a vendor package.
+        let above = path.parent().filter(|_| path.ends_with("built-in")).map(Path::to_owned);
+        let opp = usual.chain(above).find(|opp: &PathBuf| is_opp(opp));
+        opp.or_else(|| only_release(path)).map(Self::at).transpose()
     }
 
     /// The prototypes of all its packages, each from the first that has it.
@@ -56,6 +60,14 @@ impl Toolkit {
         let version = setting(&opp.join("version.info"), "version_dir")?;
         Ok(Self { opp, version, packages, soc_folder })
     }
+}
+
+/// A copy of a toolkit often lacks the link `latest`, which is not needed if there is one release.
+fn only_release(path: &Path) -> Option<PathBuf> {
+    let releases = if path.ends_with(RELEASES) { path.to_owned() } else { path.join(RELEASES) };
+    let folders = children(&releases).ok()?.into_iter().map(|release| release.join("opp"));
+    let [opp] = Vec::from_iter(folders.filter(|opp| is_opp(opp))).try_into().ok()?;
+    Some(opp)
 }
 
 fn is_opp(folder: &Path) -> bool {
