@@ -12,6 +12,7 @@ from opwright._core import Report, check_op_lists
 from opwright._core.graph import Graph, check_graph
 from opwright._core.target import Settings
 from opwright._errors import (
+    Error,
     FileError,
     InvalidTypeError,
     InvalidValueError,
@@ -20,7 +21,7 @@ from opwright._errors import (
 )
 from opwright._paths import checked_path
 from opwright._registry import Registry, resolve
-from opwright._sources import Kind, Source, sources_at
+from opwright._sources import Kind, Source, advice_on_foreign, sources_at
 from opwright._target import make_settings
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Checks:
             raise InvalidValueError(f"expected from 1 to {_MOST_JOBS} jobs, found {jobs!r}")
         self.settings = settings
         self.reports: list[Report] = []
-        self.failures: list[tuple[str, FileError | MissingExtraError]] = []
+        self.failures: list[tuple[str, Error]] = []
         self._jobs = jobs
         if not isinstance(ignore, Iterable):
             raise InvalidTypeError(f"expected a list of rules to ignore, found {ignore!r}")
@@ -115,6 +116,9 @@ class Checks:
         match source.kind:
             case Kind.STREAM:
                 self._add_stream(source.path)
+            case Kind.FOREIGN:
+                advice = f"{source.path}: {advice_on_foreign(source.path)}"
+                self.failures.append((source.path, InvalidValueError(advice)))
             case Kind.PROTOTYPES:
                 self.reports.append(_prototype_files.check_file(source.path))
             case Kind.GRAPH:

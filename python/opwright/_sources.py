@@ -12,6 +12,14 @@ from opwright._prototype_files import as_if_ascii, declares_ops, kind_by_name, t
 
 MODEL_SUFFIXES = (".onnx", ".mindir")
 _HEAD_BYTES = 16 << 10
+_ADVICE_BY_SUFFIXES = {
+    (".pb", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".tflite", ".caffemodel", ".prototxt"): (
+        "of models, Opwright reads ONNX and MindIR: export this one to either"
+    ),
+    (".py",): "a Python file is run only if it is given to --ops, as in `opwright ops --ops FILE`",
+    (".yaml", ".yml"): "op YAML is checked as a tree, and no folder above it has op_def/yaml",
+    (".snapshot",): "give a snapshot to --toolkit",
+}
 
 
 class Kind(Enum):
@@ -22,6 +30,8 @@ class Kind(Enum):
     GRAPH = auto()
     MODEL = auto()
     OP_YAML = auto()
+    FOREIGN = auto()
+    """A file that is easily taken for one of ours. `advice_on_foreign` says what to do."""
 
 
 class Source(NamedTuple):
@@ -38,6 +48,11 @@ def sources_at(path: str, *, skip_unrelated: bool = False) -> Iterator[Source]:
         yield Source(Kind.STREAM, path)
     elif kind := _kind_of(path, is_named=not skip_unrelated):
         yield Source(kind, path)
+
+
+def advice_on_foreign(path: str) -> str | None:
+    suffix = os.path.splitext(path)[1].lower()
+    return next((advice for known, advice in _ADVICE_BY_SUFFIXES.items() if suffix in known), None)
 
 
 def _is_tree(folder: str) -> bool:
@@ -79,11 +94,14 @@ def _kind_of(path: str, *, is_named: bool) -> Kind | None:
         if kind == "header":
             is_ours = is_named or declares_ops(kind, read_file(path, telling_bytes(kind)))
             return Kind.PROTOTYPES if is_ours else None
-        if os.path.splitext(path)[1].lower() in MODEL_SUFFIXES:
+        suffix = os.path.splitext(path)[1].lower()
+        if suffix in MODEL_SUFFIXES:
             return Kind.MODEL
+        if is_named and advice_on_foreign(path) and os.path.exists(path):
+            return Kind.FOREIGN
         from opwright._graph_files import is_graph_file
 
-        if os.access(path, os.R_OK) and is_graph_file(path):
+        if (is_named and suffix == ".pbtxt") or (os.access(path, os.R_OK) and is_graph_file(path)):
             return Kind.GRAPH
         return _kind_of_json(path, is_named) if is_named else None
     except OSError:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from opwright._core import __version__, printable
+from opwright._core import __version__, did_you_mean, printable
 from opwright._errors import DiagnosedError, Error
 
 _COMMANDS = {
@@ -73,8 +73,12 @@ def _run(argv: Sequence[str]) -> int:
     command.configure(parser)
     # Flags may stand between paths, but argparse cannot allow that beside subcommands or `--`.
     is_ordered = name == "gen" or "--" in arguments
-    parse = parser.parse_args if is_ordered else parser.parse_intermixed_args
-    status: int = command.run(parse(arguments))
+    parse = parser.parse_known_args if is_ordered else parser.parse_known_intermixed_args
+    args, unknown = parse(arguments)
+    if unknown:
+        advice = did_you_mean(unknown[0].partition("=")[0], parser._option_string_actions)
+        parser.error(": ".join(filter(None, ["unrecognized arguments", " ".join(unknown), advice])))
+    status: int = command.run(args)
     return status
 
 
@@ -88,8 +92,13 @@ def _explain_commands(argv: Sequence[str]) -> NoReturn:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
         commands.add_parser(name, help=summary)
-    parser.parse_args(argv[:1] or ["--help"])
-    parser.error("expected a command")
+    word = argv[0] if argv else "help"
+    if word == "help" or word.startswith("-"):
+        parser.parse_args(["--help" if word == "help" else word])
+    advice = did_you_mean(word, _COMMANDS) or f"the commands are {', '.join(_COMMANDS)}"
+    if os.path.exists(word):
+        advice = f"to check it, run `opwright check {word}`"
+    parser.error(printable(f"`{word}` is no command: {advice}"))
 
 
 def _fail(message: str) -> int:

@@ -1,10 +1,14 @@
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatch
+from pathlib import PurePath
 
 from opwright._check import STANDARD_INPUT, Checks
 from opwright._cli import FAULTY_INPUT, WRONG_CALL, options, output
+from opwright._cli.config import project_folder
 from opwright._core import Report
 from opwright._errors import InvalidValueError
 from opwright._sources import Kind, Source, sources_at
@@ -26,6 +30,12 @@ def configure(parser: ArgumentParser) -> None:
         "--ignore", action="append", metavar="RULE", help="leave a rule out (repeatable)"
     )
     parser.add_argument(
+        "--exclude",
+        action="append",
+        metavar="PATTERN",
+        help="leave a file or folder out of a search, such as 'tests/bad_*' (repeatable)",
+    )
+    parser.add_argument(
         "--skip-unrelated",
         action="store_true",
         help="skip a named file that a folder search would skip",
@@ -38,13 +48,16 @@ def run(args: Namespace) -> int:
     if not (args.paths or args.singleop or args.model):
         raise InvalidValueError("name a file or a folder to check, as in `opwright check ops.json`")
     registry, loading = options.load_registry(args)
-    ignore = [rule for rules in options.option(args, "ignore") or [] for rule in rules.split(",")]
+    ignore = options.listed(args, "ignore")
     checks = Checks(options.settings_from(args, registry), options.option(args, "jobs"), ignore)
     if loading.diagnostics or loading.notes:
         checks.reports.append(loading)
 
     sources = list(dict.fromkeys(_sources(args)))
-    checks.add(sources, model_flags(args), args.methods)
+    flags = model_flags(args)
+    checks.add(sources, flags, args.methods)
+    if (remark := flags.needs_a_model()) and all(kind is not Kind.MODEL for kind, _ in sources):
+        checks.reports.append(Report([], notes=[remark]))
     if checks.failures:
         checks.reports.append(Report([output.unreadable(*failure) for failure in checks.failures]))
     if not sources:
@@ -58,10 +71,34 @@ def run(args: Namespace) -> int:
 
 
 def _sources(args: Namespace) -> Iterator[Source]:
+    excluded = _exclusion(args)
     if args.singleop:
         yield Source(Kind.OP_LIST, args.singleop)
     for path in [*args.paths, *filter(None, [args.model])]:
         if path == STANDARD_INPUT:
             yield Source(Kind.STREAM, path)
         elif not is_atc_itself(path, args):
-            yield from sources_at(path, skip_unrelated=args.skip_unrelated)
+            found = sources_at(path, skip_unrelated=args.skip_unrelated)
+            if excluded and (args.skip_unrelated or os.path.isdir(path)):
+                found = (source for source in found if not excluded(source.path))
+            yield from found
+
+
+def _exclusion(args: Namespace) -> Callable[[str], bool] | None:
+    """Whether a path, or a folder that it lies in, matches a pattern."""
+    if not (patterns := options.option(args, "exclude")):
+        return None
+    base = os.getcwd() if args.exclude else project_folder()
+
+    def from_base(path: str) -> PurePath:
+        whole = PurePath(path)
+        return whole.relative_to(base) if whole.is_relative_to(base) else whole
+
+    patterns = [str(from_base(pattern)) for pattern in patterns]
+
+    def is_excluded(path: str) -> bool:
+        file = from_base(os.path.abspath(path))
+        places = map(str, [file, *file.parents[:-1]])
+        return any(fnmatch(place, pattern) for place in places for pattern in patterns)
+
+    return is_excluded

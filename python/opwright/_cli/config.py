@@ -18,26 +18,32 @@ _TYPES: dict[str, type] = {
     "jobs": int,
     "strict": bool,
     "ignore": list,
+    "exclude": list,
 }
 _EXPECTED = {list: "a list of strings", str: "a string", int: "an integer", bool: "true or false"}
 
 
 def configured(key: str) -> Any:
     """The project's value for a flag, or `None`."""
-    return _table_for(os.getcwd()).get(key)
+    return _project_at(os.getcwd())[1].get(key)
+
+
+def project_folder() -> str:
+    return _project_at(os.getcwd())[0]
 
 
 @cache
-def _table_for(folder: str) -> dict[str, Any]:
+def _project_at(folder: str) -> tuple[str, dict[str, Any]]:
+    """The nearest folder that has the table, and the table."""
     path = os.path.join(folder, "pyproject.toml")
     if os.path.isfile(path):
         with open(path, "rb") as file:
             content = file.read()
         # Importing the TOML parser would add a fifth to the time of a small check.
         if b"opwright" in content and (table := _parse(path, content)) is not None:
-            return {key.replace("-", "_"): _checked(path, key, table[key]) for key in table}
+            return folder, {key.replace("-", "_"): _checked(path, key, table[key]) for key in table}
     parent = os.path.dirname(folder)
-    return {} if parent == folder else _table_for(parent)
+    return (folder, {}) if parent == folder else _project_at(parent)
 
 
 def _parse(path: str, content: bytes) -> dict[str, Any] | None:

@@ -58,5 +58,6 @@ def _output(args: Namespace) -> str:
         if args.model and args.output:
             # atc's --output is a name without the suffix.
             return f"{args.output}.air"
-        raise InvalidValueError(f"{outputs[0]}: the output must end in .air, .txt or .json")
+        advice = "; atc builds an .om from the .air file" if outputs[0].endswith(".om") else ""
+        raise InvalidValueError(f"{outputs[0]}: the output must end in .air, .txt or .json{advice}")
     return outputs[0]

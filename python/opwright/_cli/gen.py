@@ -16,7 +16,7 @@ from opwright import codegen
 from opwright._cli import FAULTY_INPUT
 from opwright._cli.gen_flags import FROM_YAML
 from opwright._cli.gen_flags import configure as configure
-from opwright._cli.options import load_registry, option
+from opwright._cli.options import listed, load_registry, print_remarks
 from opwright._core import printable
 from opwright._errors import DiagnosedError, InvalidValueError
 from opwright._paths import shown_path
@@ -93,7 +93,7 @@ def _from_prototypes(
     if "dtype" in args:
         named["dtypes"] = [word for flag in args.dtype for word in flag.split(",")]
     if "soc" in args:
-        named["target"] = option(args, "soc") or []
+        named["target"] = listed(args, "soc")
     if args.kind == "oplist":
         named |= {"shapes": args.shape, "formats": args.input_format}
         named |= {"attrs": _pairs(args.attr), "constants": _pairs(args.const)}
@@ -119,8 +119,7 @@ def _chosen_ops(args: Namespace) -> tuple[list[Prototype], Registry]:
     registry, report = load_registry(args)
     if not report.ok:
         raise DiagnosedError(report.diagnostics)
-    for remark in [*report.diagnostics, *(f"note: {printable(note)}" for note in report.notes)]:
-        print(remark, end="\n\n", file=sys.stderr)
+    print_remarks(report)
 
     if names := [source for source in args.sources if source not in paths]:
         return [prototype for name in names for prototype in _matching(name, registry)], registry

@@ -8,12 +8,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from opwright._atomic import write_atomically
+from opwright._cli.options import print_remarks
 from opwright._core import files
 from opwright._core.graph import Graph
 from opwright._errors import InvalidValueError
 from opwright._registry import Registry
-from opwright._sources import MODEL_SUFFIXES
-from opwright.lowering.flags import ModelFlags, model_flags
+from opwright._sources import MODEL_SUFFIXES, advice_on_foreign
+from opwright.lowering.flags import model_flags
 
 KINDS = "an .air, .om, .onnx or .mindir file, or a text dump"
 
@@ -31,19 +32,19 @@ def open_graphs(
 ) -> list[Graph]:
     """Lowers models and loads graphs. Warnings about a file go to standard error."""
     flags = model_flags(args)
-    given = [name for name in ModelFlags._fields[:-2] if getattr(flags, name)]
-    if given and not any(map(_is_model, paths)):
-        raise InvalidValueError(f"--{given[0]} applies only to .onnx and .mindir models")
+    if (remark := flags.needs_a_model()) and not any(map(_is_model, paths)):
+        raise InvalidValueError(remark)
     graphs = []
     for path in paths:
+        if advice := advice_on_foreign(path):
+            raise InvalidValueError(f"{path}: {advice}")
         if _is_model(path):
             from opwright.lowering.driver import lower_file
 
             graphs.append(lower_file(path, registry, flags))
         else:
             graph, report = files.load(path, registry, read_weights=read_weights)
-            for diagnostic in report.diagnostics:
-                print(diagnostic, end="\n\n", file=sys.stderr)
+            print_remarks(report)
             graphs.append(graph)
     return graphs
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from opwright._core import Report
+from opwright._core import Diagnostic, Report
 from opwright._errors import InvalidValueError
 from opwright._prototype_files import Loader
 from opwright._registry import Registry
@@ -18,9 +18,14 @@ def from_command_line(toolkit: Path | None, ops: Sequence[Path]) -> tuple[Regist
     """The registry for these flags and the ASCEND_* variables, with the faults in `ops`."""
     registry = Registry()
     notes = _load_installed(Loader(registry), toolkit)
+    faults: list[Diagnostic] = []
     # What a Python file prints must not end up in a JSON report.
     with redirect_stdout(sys.stderr):
-        faults = [fault for path in ops for fault in registry.load(path).diagnostics]
+        for path in ops:
+            extras, report = registry._extras(), registry.load(path)
+            faults += report.diagnostics
+            if not (report.op_count or report.diagnostics or registry._extras() != extras):
+                notes.append(f"{path} declares no op and no lowering")
     return registry, Report(faults, notes=notes)
 
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import math
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from opwright._cli.options import add_registry_flags, load_registry
+from opwright._cli.options import add_registry_flags, load_registry, print_remarks
 from opwright._core import DATA_TYPES, did_you_mean, printable
 from opwright._core.registry import DTYPE_SETS
 from opwright._enums import DataType
@@ -34,8 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     registry, report = load_registry(args)
-    for remark in [*report.diagnostics, *(f"note: {printable(note)}" for note in report.notes)]:
-        print(remark, end="\n\n", file=sys.stderr)
+    print_remarks(report)
     one = registry.get(args.op_type)
     prototypes = [one] if one else _matching(registry, args.op_type or "*")
     if args.format == "json":

@@ -9,7 +9,7 @@ from typing import Any
 
 from opwright._cli.config import configured
 from opwright._cli.loading import from_command_line
-from opwright._core import Report
+from opwright._core import Report, printable
 from opwright._core.target import Settings
 from opwright._registry import Registry
 
@@ -51,6 +51,11 @@ def option(args: Namespace, name: str) -> Any:
     return configured(name) if value is None else value
 
 
+def listed(args: Namespace, name: str) -> list[str]:
+    """The names of a flag that may be repeated, or hold several with commas between them."""
+    return [word.strip() for value in option(args, name) or [] for word in value.split(",")]
+
+
 def load_registry(args: Namespace) -> tuple[Registry, Report]:
     """The registry that the flags ask for, and the faults in the user's own prototype files."""
     toolkit = option(args, "toolkit")
@@ -61,10 +66,15 @@ def load_registry(args: Namespace) -> tuple[Registry, Report]:
 def registry_from(args: Namespace) -> Registry:
     """Like `load_registry`, for a command that has no report of its own to add the faults to."""
     registry, report = load_registry(args)
-    for diagnostic in report.diagnostics:
-        print(diagnostic, end="\n\n", file=sys.stderr)
+    print_remarks(report)
     return registry
 
 
+def print_remarks(report: Report) -> None:
+    """What was found on the way to a command's result goes to standard error."""
+    for remark in [*report.diagnostics, *(f"note: {printable(note)}" for note in report.notes)]:
+        print(remark, end="\n\n", file=sys.stderr)
+
+
 def settings_from(args: Namespace, registry: Registry) -> Settings:
-    return Settings(registry, option(args, "soc") or [], option(args, "precision_mode"))
+    return Settings(registry, listed(args, "soc"), option(args, "precision_mode"))

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from opwright._cli.options import option
 from opwright._core import Diagnostic, Report
-from opwright._errors import FileError, InvalidValueError, MissingExtraError
+from opwright._errors import Error, FileError, InvalidValueError
 from opwright._rules import UNREADABLE_FILE
 from opwright._terminal import wants_color
 
@@ -44,9 +44,9 @@ def print_report(report: Report, args: Namespace) -> None:
         sys.stdout.buffer.write(text.encode())
 
 
-def unreadable(path: str, failure: FileError | MissingExtraError) -> Diagnostic:
-    if isinstance(failure, MissingExtraError):
-        return UNREADABLE_FILE.diagnose(str(failure), file=path)
+def unreadable(path: str, failure: Error) -> Diagnostic:
+    if not isinstance(failure, FileError):
+        return UNREADABLE_FILE.diagnose(str(failure).removeprefix(f"{path}: "), file=path)
     is_op_list = path.lower().endswith(".json")
     return UNREADABLE_FILE.diagnose(
         f"cannot read the file: {failure.strerror or failure}",

@@ -10,6 +10,7 @@ from opwright._cli import FAULTY_INPUT, options, output
 from opwright._core import Report, printable
 from opwright._errors import InvalidValueError, OpListError
 from opwright._op_list import parse_op_list
+from opwright._sources import MODEL_SUFFIXES
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,6 +26,10 @@ def run(args: Namespace) -> int:
     path = args.file or args.singleop
     if not path:
         raise InvalidValueError("name an op list, as in `opwright plan ops.json`")
+    if path.lower().endswith((*MODEL_SUFFIXES, ".air", ".om")):
+        raise InvalidValueError(
+            f"{path}: expected an op list, which `opwright convert FILE ops.json` makes of it"
+        )
     source = sys.stdin.buffer.read() if path == STANDARD_INPUT else path
     try:
         ops = parse_op_list(source, registry=options.registry_from(args))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from opwright._cli.options import add_registry_flags, registry_from
-from opwright._core import printable
+from opwright._cli.options import add_registry_flags, print_remarks, registry_from
+from opwright._core import Report, did_you_mean, printable
 from opwright._core.target import Soc, Target, binary_units, known_socs, list_kernels, open_target
 from opwright._errors import InvalidValueError
+from opwright._registry import Registry
 
 _LABELS = {
     "name": "SoC",
@@ -50,6 +51,7 @@ def run(args: Namespace) -> int:
             data, lines = _as_data(target), _describe(target)
         else:
             data = lines = list_kernels(target, registry, args.op)
+            print_remarks(Report([], notes=[*_remarks_on_op(target, registry, args.op)]))
     elif args.op is None:
         socs = known_socs(registry)
         data, lines = [_figures(soc) for soc in socs], _overview(socs)
@@ -57,6 +59,14 @@ def run(args: Namespace) -> int:
         raise InvalidValueError("--op needs a chip, as in `opwright targets Ascend310P3 --op Relu`")
     print(json.dumps(data, indent=2) if args.format == "json" else "\n".join(map(printable, lines)))
     return 0
+
+
+def _remarks_on_op(target: Target, registry: Registry, op_type: str) -> Iterator[str]:
+    if target.soc and not target.kernel_counts:
+        yield "kernel tables come from --toolkit, which takes a CANN toolkit or a snapshot of one"
+    elif op_type not in registry:
+        advice = did_you_mean(op_type, registry)
+        yield f"`{op_type}` has no prototype{f': {advice}' if advice else ''}"
 
 
 def _figures(soc: Soc) -> dict[str, object]:

@@ -47,6 +47,11 @@ class ModelFlags(NamedTuple):
     framework: str = ""
     unchecked: tuple[str, ...] = ()
 
+    def needs_a_model(self) -> str | None:
+        """What to say if there is no model to apply the flags to."""
+        given = [name for name in _CHECKED if getattr(self, name)]
+        return f"--{given[0]} applies only to .onnx and .mindir models" if given else None
+
     def notes(self) -> list[str]:
         """Names the flags that were given and have no effect here."""
         idle = ("input_format",) if self.input_format and not self.dynamic_image_size else ()

@@ -61,7 +61,8 @@ fn check_file(py: Python, path: PathBuf, settings: &Settings) -> PyResult<PyRepo
     });
     check_interrupts(py)?;
     let report = report.map_err(|cause| file_error(py, &path, cause))?;
-    Ok(Report { file_count: 1, ..report }.into())
+    let notes = report.notes.iter().map(|note| format!("{}: {note}", path.display())).collect();
+    Ok(Report { file_count: 1, notes, ..report }.into())
 }
 
 /// Whether a folder search should take this file. Of text files, only dumps count.
