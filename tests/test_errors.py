@@ -69,6 +69,12 @@ def test_an_argument_that_is_not_utf_8(cli, arguments):
     assert outcome.status in (1, 2) and "error" in outcome.out + outcome.err
 
 
+@pytest.mark.parametrize("taker", [ow.check, ow.parse_op_list])
+def test_json_in_a_string_is_no_path(taker):
+    with pytest.raises(ow.Error, match="give JSON as bytes"):
+        taker('[{"op": "NoOp"}]')
+
+
 def test_a_path_after_two_dashes_is_no_flag(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("-a.json").write_bytes((EXAMPLES / "ops.json").read_bytes())

@@ -19,7 +19,7 @@ from opwright._errors import (
     MissingExtraError,
     file_error,
 )
-from opwright._paths import checked_path
+from opwright._paths import source_path
 from opwright._registry import Registry, resolve
 from opwright._sources import Kind, Source, advice_on_foreign, sources_at
 from opwright._target import make_settings
@@ -56,7 +56,7 @@ def check(
     if isinstance(source, Graph):
         checks.reports.append(check_graph(source, checks.settings))
     elif isinstance(source, str | os.PathLike):
-        checks.add(sources_at(checked_path(source)))
+        checks.add(sources_at(source_path(source)))
     else:
         from opwright._op_list import in_memory
 

@@ -10,7 +10,7 @@ from typing import Any, overload
 from opwright import _core
 from opwright._core import SingleOp
 from opwright._errors import InvalidTypeError, OutOfRangeError
-from opwright._paths import checked_path, read_file
+from opwright._paths import read_file, source_path
 from opwright._registry import Registry, resolve
 
 
@@ -26,7 +26,7 @@ def parse_op_list(
     """
     if not isinstance(source, str | os.PathLike):
         return OpList(_core.OpList(*in_memory(source), resolve(registry)))
-    path = checked_path(source)
+    path = source_path(source)
     return OpList(_core.OpList(path, read_file(path), resolve(registry)))
 
 

@@ -23,6 +23,14 @@ def checked_path(path: object, expected: str = "a path") -> str:
     return name
 
 
+def source_path(source: str | os.PathLike[str]) -> str:
+    """For a function that takes the JSON itself too."""
+    path = checked_path(source)
+    if path.lstrip().startswith(("[", "{")) and '"' in path and not os.path.exists(path):
+        raise InvalidValueError("a string is taken for a path: give JSON as bytes, with .encode()")
+    return path
+
+
 def shown_path(path: str | os.PathLike[str]) -> str:
     """As text that can be printed, whatever bytes the name has."""
     return os.fsencode(path).decode(errors="replace")

@@ -5,17 +5,8 @@ import json
 import pytest
 
 import opwright as ow
-from support import ge_proto
+from support import ge_proto, graph_cases
 
-CASES = [
-    "control_edges",
-    "conv2d_relu_absent_optional",
-    "data_const_add",
-    "dynamic_io_concat_split",
-    "dynamic_shape_ranges",
-    "every_attr_kind",
-    "subgraphs_if_while_case",
-]
 DESC_PARTS = {
     "format_for_int",
     "origin_format",
@@ -84,7 +75,7 @@ def assert_graph(graph, recorded):
                 assert_attrs(attrs_of(slot), own)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", graph_cases.NAMES)
 def test_a_file_loads_to_what_ge_read_back(shared, case):
     graph = ow.load(shared / f"cases/graphs/{case}.air")
     recorded = json.loads((shared / f"cases/graphs/{case}.json").read_text())["graph"]
@@ -96,7 +87,7 @@ def test_a_file_loads_to_what_ge_read_back(shared, case):
 
 
 @pytest.mark.parametrize("suffix", [".air", ".txt"])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", graph_cases.NAMES)
 def test_saving_a_loaded_file_changes_no_field(shared, tmp_path, case, suffix):
     original = shared / f"cases/graphs/{case}.air"
     ow.load(original).save(tmp_path / f"copy{suffix}")

@@ -6,6 +6,16 @@ import opwright as ow
 from opwright._graph import NamedAttrs
 from support.graph import branching, const, data, desc, op, relu_graph
 
+NAMES = [
+    "control_edges",
+    "conv2d_relu_absent_optional",
+    "data_const_add",
+    "dynamic_io_concat_split",
+    "dynamic_shape_ranges",
+    "every_attr_kind",
+    "subgraphs_if_while_case",
+]
+
 
 def data_const_add():
     x = data("x")
