@@ -85,16 +85,15 @@ class Registry(core.Registry, Mapping[str, Prototype]):
 
     def _extras(self) -> dict[tuple[str, object], object]:
         """The lowerings and hooks, by the name of their table and their key in it."""
-        tables = ("lowerings", "hooks")
-        return {(name, key): item for name in tables for key, item in vars(self)[name].items()}
+        tables = ("lowerings", "_hooks")
+        return {(name, key): item for name in tables for key, item in getattr(self, name).items()}
 
     def _start_from(self, other: Registry | None) -> Registry:
         """`None` stands for the built-in ops."""
         self._take_definitions_of(core.Registry() if other is None else other)
         self.lowerings: dict[tuple[str, str], object] = dict(other.lowerings) if other else {}
         """The user's lowerings, by framework and source op type."""
-        self.hooks: dict[str, object] = dict(other.hooks) if other else {}
-        """The user's verifiers and format rules, by op type."""
+        self._hooks.update(other._hooks if other else {})
         self._toolkits: tuple[str, ...] = other._toolkits if other else ()
         self._scripts: tuple[Script, ...] = other._scripts if other else ()
         self._declared: dict[str, Declaration] = dict(other._declared) if other else {}
@@ -164,5 +163,5 @@ def _unpickle(
     registry._restore(dumped)
     registry._toolkits = toolkits
     for (table, key), extra in extras.items():
-        vars(registry)[table][key] = extra
+        getattr(registry, table)[key] = extra
     return registry

@@ -163,6 +163,18 @@ impl<'r> Checker<'r> {
     }
 }
 
+/// Runs the rules that need no target, and gives the op's results only if none has a word to say.
+#[inline]
+pub fn flawless<'a>(
+    definition: &'a Definition,
+    view: OpView<'a>,
+    outputs: &'a mut Outputs,
+) -> Option<Inferred<'a>> {
+    let mut findings = Vec::new();
+    let sound = Sound { tensors: descs::check(view, true, &mut findings), attrs: true };
+    against(definition, view, sound, outputs, &mut findings).filter(|_| findings.is_empty())
+}
+
 /// The rules that need a prototype.
 #[inline]
 fn against<'a>(

@@ -26,7 +26,7 @@ mod outputs;
 mod ports;
 mod target;
 
-pub use checker::{Checker, Inferred, Sound};
+pub use checker::{Checker, Inferred, Sound, flawless};
 pub use finding::Finding;
 pub use infer::infer;
 #[cfg(doc)]

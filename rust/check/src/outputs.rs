@@ -44,19 +44,13 @@ pub(crate) fn check(op: &Op, inferred: &Outputs, complete: bool, findings: &mut 
             report(Part::Type, "dtype", expected.to_string(), found.to_string());
         }
         if let Some(expected) = &inferred.dims
-            && !is_exactly(expected, &declared.desc.origin_shape)
+            && !Dim::are_fixed_at(expected, &declared.desc.origin_shape)
             && let Some(found) = &declared.desc.dims()
             && !agree(expected, found)
         {
             report(Part::OriginShape, "shape", List(expected).to_string(), List(found).to_string());
         }
     }
-}
-
-/// The usual case, which needs no ranges.
-#[inline]
-fn is_exactly(dims: &[Dim], sizes: &[i64]) -> bool {
-    dims.len() == sizes.len() && dims.iter().zip(sizes).all(|(&dim, &size)| dim == Dim::fixed(size))
 }
 
 #[inline]

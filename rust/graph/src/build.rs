@@ -34,7 +34,7 @@ use crate::ports::require_port_count;
 use crate::slot::Link;
 use crate::{
     BodyId, Fact, Graph, GraphError, Inference, Input, Node, NodeId, Output, Result, Side, Source,
-    SubgraphSlot, advise, member_name,
+    SubgraphSlot, add_defaults, advise, member_name,
 };
 
 /// A node that is not in its graph yet, so that a mistake in it leaves the graph as it was.
@@ -160,7 +160,7 @@ impl<'p> Draft<'p> {
     pub fn judge(&mut self, graph: &Graph, checker: &mut Checker) -> Result<Vec<Diagnostic>> {
         self.require_ends(graph)?;
         if let Some(prototype) = self.prototype {
-            self.node.add_default_attrs(prototype);
+            add_defaults(&mut self.node.attrs, prototype);
         }
         let is_open = self.output_counts.is_none() && self.dynamic_outputs().next().is_some();
         if !is_open {

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use opwright_ir::{DataType, Dim, Dims, Format, Known, Name, Operand, Tensor, TensorDesc};
+use opwright_registry::Op;
 use serde::{Deserialize, Serialize};
 
 use crate::{Graph, Input, Node, Output, ValueId};
@@ -69,6 +70,27 @@ impl Fact {
     pub fn constant(tensor: &Tensor) -> Self {
         let content = Content::Bytes(tensor.data.clone().into());
         Self { content, ..Self::new(Arc::new(tensor.desc.clone())) }
+    }
+
+    /// What a rule found for one result of `op`. Most have the desc of an input, and then share it.
+    #[inline]
+    pub(crate) fn of_result(result: &opwright_registry::Output, op: &Op, inputs: &[Self]) -> Self {
+        let content = match &result.values {
+            Some(values) => Content::Ints(values.clone().into()),
+            None if result.dtype == DataType::RESOURCE => {
+                let mut contents = inputs.iter().map(|input| &input.content);
+                let handle = contents.find(|content| matches!(content, Content::Handle(_)));
+                handle.cloned().unwrap_or_default()
+            }
+            None => Content::Unknown,
+        };
+        let mut descs = inputs.iter().take(2).map(|input| &input.desc);
+        let twin = descs.clone().find(|desc| result.is_exactly(desc, op));
+        let desc = twin.cloned().unwrap_or_else(|| {
+            let own = result.to_desc(op);
+            descs.find(|desc| ***desc == own).cloned().unwrap_or_else(|| Arc::new(own))
+        });
+        Self { desc, content, suspect: false }
     }
 
     #[inline]

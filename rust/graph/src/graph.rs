@@ -84,10 +84,15 @@ impl Graph {
         self.bodies().flat_map(|(body, _)| self.nodes(body))
     }
 
+    #[inline]
+    pub(crate) fn next_id(&self) -> NodeId {
+        NodeId(self.nodes.len().try_into().expect("memory runs out before ids do"))
+    }
+
     /// Appends a node from [`Node::new`]. A repeated name is left for the check to report.
     #[inline]
     pub fn add(&mut self, body: BodyId, mut node: Node) -> NodeId {
-        let id = NodeId(self.nodes.len().try_into().expect("memory runs out before ids do"));
+        let id = self.next_id();
         node.body = body;
         let owner = &mut self[body];
         owner.order.push(id);

@@ -22,6 +22,7 @@ pub struct Node {
     pub hooks: Option<Arc<Hooks>>,
     pub(crate) name: Name,
     pub(crate) op_type: Name,
+    role: Role,
     pub(crate) body: BodyId,
     pub(crate) inputs: Vec<Input>,
     pub(crate) outputs: SmallVec<[Output; 1]>,
@@ -30,6 +31,31 @@ pub struct Node {
     /// In link order. An edge that was cut leaves [`Use::CUT`], so that positions stay valid.
     pub(crate) uses: SmallVec<[Use; 2]>,
     pub(crate) subgraphs: Vec<SubgraphSlot>,
+}
+
+/// What a graph makes of an op type, whatever its prototype says.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub(crate) enum Role {
+    /// An input of its body.
+    Data,
+    /// Data starts here too, but comes from no caller.
+    Feed,
+    Const,
+    NetOutput,
+    Compute,
+}
+
+impl Role {
+    #[inline]
+    pub fn of(op_type: &str) -> Self {
+        match op_type {
+            "Data" | "RefData" | "AippData" => Self::Data,
+            "Variable" | "InitData" | "GetNext" | "PlaceHolder" => Self::Feed,
+            "Const" | "Constant" => Self::Const,
+            "NetOutput" => Self::NetOutput,
+            _ => Self::Compute,
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
@@ -48,12 +74,14 @@ impl Node {
         inputs: impl IntoIterator<Item = Input>,
         outputs: impl IntoIterator<Item = Output>,
     ) -> Self {
+        let op_type = op_type.into();
         Self {
             attrs: Vec::new(),
             opaque: Bytes::new(),
             hooks: None,
             name: name.into(),
-            op_type: op_type.into(),
+            role: Role::of(&op_type),
+            op_type,
             body: BodyId::ROOT,
             inputs: inputs.into_iter().collect(),
             outputs: outputs.into_iter().collect(),
@@ -145,24 +173,24 @@ impl Node {
     /// Whether the node is an input of its body.
     #[inline]
     pub fn is_data(&self) -> bool {
-        matches!(self.op_type(), "Data" | "RefData" | "AippData")
+        self.role == Role::Data
     }
 
     /// Whether data can start here. Such a node needs no link, though it may have an input port.
+    #[inline]
     pub fn is_source(&self) -> bool {
-        self.is_data()
-            || matches!(self.op_type(), "Variable" | "InitData" | "GetNext" | "PlaceHolder")
+        matches!(self.role, Role::Data | Role::Feed)
             || (self.inputs.is_empty() && !self.outputs.is_empty())
     }
 
     #[inline]
     pub fn is_const(&self) -> bool {
-        matches!(self.op_type(), "Const" | "Constant")
+        self.role == Role::Const
     }
 
     #[inline]
     pub fn is_net_output(&self) -> bool {
-        self.op_type == "NetOutput"
+        self.role == Role::NetOutput
     }
 
     /// The value of a Const, unless it was dumped without weights.

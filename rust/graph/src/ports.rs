@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use opwright_ir::limits::MAX_OP_ITEMS;
 use opwright_ir::{Attr, AttrValue, Name};
-use opwright_registry::{Port, PortKind, Prototype};
+use opwright_registry::{AttrSpec, Port, PortKind, Prototype};
 use opwright_report::{counted, did_you_mean, quoted};
 
 use crate::{Graph, GraphError, Input, Node, NodeId, Output, Result, Slot, SubgraphSlot};
@@ -59,29 +59,11 @@ impl Node {
         let inputs = prototype.inputs.iter().filter(fixed).map(Input::of_port);
         let outputs = prototype.outputs.iter().filter(fixed).map(|port| Output::new(&*port.name));
         let mut node = Self::new(name, prototype.op_type.clone(), inputs, outputs);
-        node.add_default_attrs(prototype);
+        add_defaults(&mut node.attrs, prototype);
         let slots = prototype.subgraphs.iter().filter(|slot| !slot.dynamic);
         node.subgraphs
             .extend(slots.map(|slot| SubgraphSlot { name: slot.name.clone(), body: None }));
         node
-    }
-
-    #[inline]
-    pub(crate) fn add_default_attrs(&mut self, prototype: &Prototype) {
-        if !prototype.attrs.is_empty() {
-            let mut defaults: Vec<_> = self.unset_defaults(prototype).collect();
-            self.attrs.reserve_exact(defaults.len());
-            self.attrs.append(&mut defaults);
-        }
-    }
-
-    /// The defaults of the attrs that are not set. That of a tensor attr is no tensor at all.
-    pub fn unset_defaults(&self, prototype: &Prototype) -> impl Iterator<Item = Attr> {
-        let unset = prototype.attrs.iter().filter(|spec| self.attr(&spec.name).is_none());
-        unset.filter_map(|spec| match spec.default.as_ref()? {
-            AttrValue::Tensor(_) => None,
-            default => Some(Attr { name: spec.name.clone(), value: default.clone().rounded() }),
-        })
     }
 
     pub fn slot_count(&self, side: Side) -> usize {
@@ -169,12 +151,18 @@ impl Node {
     }
 }
 
-impl Input {
-    #[inline]
-    pub(crate) fn of_port(port: &Port) -> Self {
-        let mut input = Self::new(port.name.clone());
-        input.optional = port.kind == PortKind::Optional;
-        input
+/// Appends the default of each attr that is not set. That of a tensor attr is no tensor at all.
+#[inline]
+pub fn add_defaults(attrs: &mut Vec<Attr>, prototype: &Prototype) {
+    let given = attrs.len();
+    attrs.reserve_exact(prototype.attrs.len().saturating_sub(given));
+    for AttrSpec { name, default, .. } in &prototype.attrs {
+        if let Some(default) = default
+            && !matches!(default, AttrValue::Tensor(_))
+            && !attrs[..given].iter().any(|attr| attr.name == name)
+        {
+            attrs.push(Attr { name: name.clone(), value: default.clone().rounded() });
+        }
     }
 }
 

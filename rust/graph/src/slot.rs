@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use opwright_ir::{Attr, Name, TensorDesc};
+use opwright_registry::{Port, PortKind};
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, ValueId};
+use crate::{Content, Fact, ValueId};
 
 static UNSET: LazyLock<TensorDesc> = LazyLock::new(TensorDesc::default);
 static ABSENT: LazyLock<TensorDesc> =
@@ -95,6 +96,21 @@ impl Input {
     }
 
     #[inline]
+    pub(crate) fn of_port(port: &Port) -> Self {
+        Self { optional: port.kind == PortKind::Optional, ..Self::new(port.name.clone()) }
+    }
+
+    #[inline]
+    pub(crate) fn inferred(port: &Port, link: Link, desc: Arc<TensorDesc>) -> Self {
+        Self {
+            slot: Slot { name: port.name.clone(), desc: Some(desc), extras: None },
+            optional: port.kind == PortKind::Optional,
+            link: Some(link),
+            origin: Origin::Inferred { declared: None },
+        }
+    }
+
+    #[inline]
     pub fn source(&self) -> Option<ValueId> {
         self.link.map(|link| link.source)
     }
@@ -110,6 +126,12 @@ impl Input {
 }
 
 impl Output {
+    #[inline]
+    pub(crate) fn inferred(port: &Port, fact: Fact) -> Self {
+        let slot = Slot { name: port.name.clone(), desc: Some(fact.desc), extras: None };
+        Self { slot, content: fact.content, origin: Origin::Inferred { declared: None } }
+    }
+
     #[inline]
     pub(crate) fn is_inferred(&self) -> bool {
         matches!(self.origin, Origin::Inferred { .. })

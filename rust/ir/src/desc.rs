@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::limits::MAX_RANK;
-use crate::{DataType, Dim, Dims, Format, List};
+use crate::{DataType, Dim, Dims, Format, List, same};
 
 /// A dim whose size is not known before the op runs.
 pub const UNKNOWN_DIM: i64 = -1;
@@ -21,7 +21,8 @@ pub type Shape = SmallVec<[i64; INLINE_RANK]>;
 
 /// The type of a tensor. It holds whatever GE would hold, nonsense included: judging is the
 /// checker's job. The default is GE's too: a float32 scalar in ND.
-#[derive(Clone, PartialEq, Eq, Hash, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Eq, Hash, Debug, Default, Serialize, Deserialize)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "`eq` compares every field")]
 pub struct TensorDesc {
     pub dtype: DataType,
     /// The layout in memory.
@@ -140,6 +141,12 @@ impl TensorDesc {
         self.shape.iter().try_fold(1u64, |count, &size| count.checked_mul(size.try_into().ok()?))
     }
 
+    /// Whether the tensor lies in memory as it did before any layout was chosen.
+    #[inline]
+    pub fn is_own_origin(&self) -> bool {
+        self.format == self.origin_format && same(&self.shape, &self.origin_shape)
+    }
+
     /// Whether the origin shape is the logical one. A blocked tensor that was given no origin
     /// repeats its blocked shape there.
     #[inline]
@@ -191,6 +198,19 @@ impl TensorDesc {
         self.format = Format(packed as u8);
         self.sub_format = (packed >> 8) as u16;
         self.c0_code = (packed >> 24) as u8;
+    }
+}
+
+impl PartialEq for TensorDesc {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let Self { dtype, format, sub_format, c0_code, shape, ranges, origin_format, origin_shape } =
+            self;
+        same(shape, &other.shape)
+            && (*dtype, *format, *origin_format) == (other.dtype, other.format, other.origin_format)
+            && (*sub_format, *c0_code) == (other.sub_format, other.c0_code)
+            && same(origin_shape, &other.origin_shape)
+            && same(ranges, &other.ranges)
     }
 }
 

@@ -73,6 +73,13 @@ impl Dim {
         self.low <= size && size <= self.high
     }
 
+    /// Whether each of `dims` is the static size at its place in `sizes`.
+    #[inline]
+    pub fn are_fixed_at(dims: &[Self], sizes: &[i64]) -> bool {
+        let is_fixed = |(dim, &size): (&Self, &i64)| size >= 0 && dim.size() == Some(size);
+        dims.len() == sizes.len() && dims.iter().zip(sizes).all(is_fixed)
+    }
+
     /// What is known of two dims that must be equal; `None` if they cannot be.
     #[inline]
     pub fn meet(self, other: Self) -> Option<Self> {

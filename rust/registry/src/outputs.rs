@@ -3,6 +3,7 @@
 use std::{fmt, ops};
 
 use opwright_ir::{DataType, Dim, Dims, Format, Known, List, TensorDesc};
+use smallvec::SmallVec;
 
 use crate::{Input, Objection, Op, objection};
 
@@ -22,7 +23,7 @@ pub struct Output {
 /// The results of one op, with the members of dynamic outputs inline. It is reused from op to op.
 #[derive(Default, Debug)]
 pub struct Outputs {
-    outputs: Vec<Output>,
+    outputs: SmallVec<[Output; 1]>,
     doubts: Vec<Objection>,
     is_disputed: bool,
 }
@@ -41,20 +42,34 @@ impl Output {
     /// The desc of this result of `op`. Unless the rule chose a format, the result keeps that of
     /// the first input of its rank, and is ND otherwise.
     pub fn to_desc(&self, op: &Op) -> TensorDesc {
-        let inputs = || op.view.inputs.iter().map(|input| input.desc);
-        let rank = self.dims.as_ref().map(|dims| dims.len());
-        let format = self.format.unwrap_or_else(|| {
-            let peer = inputs().find(|desc| Some(desc.origin_shape.len()) == rank);
-            peer.map(|desc| desc.origin_format)
-                .filter(|format| format.is_plain())
-                .unwrap_or_default()
-        });
-        let mut desc = TensorDesc::from_dims(self.dims.as_deref(), self.dtype, format);
+        let mut desc = TensorDesc::from_dims(self.dims.as_deref(), self.dtype, self.format_in(op));
         // Who gives ranges gets ranges back, even ones that say nothing.
-        if desc.is_dynamic() && inputs().any(|desc| !desc.ranges.is_empty()) {
+        if desc.is_dynamic() && op.view.inputs.iter().any(|input| !input.desc.ranges.is_empty()) {
             desc.ranges = self.dims.iter().flatten().map(|dim| dim.to_range()).collect();
         }
         desc
+    }
+
+    /// Whether the shape is static, and `desc` is what [`to_desc`](Self::to_desc) would build.
+    #[inline]
+    pub fn is_exactly(&self, desc: &TensorDesc, op: &Op) -> bool {
+        let Some(dims) = &self.dims else { return false };
+        desc.dtype == self.dtype
+            && Dim::are_fixed_at(dims, &desc.shape)
+            && desc.is_own_origin()
+            && desc.ranges.is_empty()
+            && desc.packed_format() == u32::from(self.format_in(op).0)
+    }
+
+    #[inline]
+    fn format_in(&self, op: &Op) -> Format {
+        self.format.unwrap_or_else(|| {
+            let rank = self.dims.as_ref().map(|dims| dims.len());
+            let mut descs = op.view.inputs.iter().map(|input| input.desc);
+            let peer = descs.find(|desc| Some(desc.origin_shape.len()) == rank);
+            let format = peer.map(|desc| desc.origin_format);
+            format.filter(|format| format.is_plain()).unwrap_or_default()
+        })
     }
 }
 

@@ -98,6 +98,11 @@ impl PortKind {
 }
 
 impl Port {
+    #[inline]
+    pub fn is_dynamic(&self) -> bool {
+        self.kind == PortKind::Dynamic
+    }
+
     /// Whether `name` is this port's name followed by a number.
     pub fn has_member_named(&self, name: &str) -> bool {
         name.strip_prefix(self.name.as_str())

@@ -1,9 +1,11 @@
 //! From Python's arguments to a [`Draft`], for `Graph.add` and `ow.ops`.
 
+use std::sync::Arc;
+
 use opwright_check::Checker;
-use opwright_graph::{BodyId, Draft, Graph, NodeId, Source, advise, member_name};
+use opwright_graph::{BodyId, Draft, Graph, Hooks, NodeId, PlainType, Source, advise, member_name};
 use opwright_ir::{Attr, DataType, Name};
-use opwright_registry::{Port, PortKind, PortTypes, Prototype, Registry};
+use opwright_registry::{Definition, Port, PortKind, PortTypes, Prototype, Registry};
 use opwright_report::{Diagnostic, counted, quoted};
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyMapping};
@@ -13,6 +15,7 @@ use super::arguments::{count_from_py, name_from_py};
 use super::class::{PyGraph, desc_from_py};
 use super::node::PyNode;
 use super::operand::{Typing, is_number, is_sequence, items, source_from_py};
+use super::value::PyValue;
 use super::{bodies, hooks, raise};
 use crate::attr::attr_from_py;
 use crate::enums::format_from_py;
@@ -28,7 +31,7 @@ pub struct Request<'a, 'py> {
     pub control_inputs: Argument<'py>,
     pub formats: Argument<'py>,
     pub output_descs: Argument<'py>,
-    pub prototype: Option<&'a Prototype>,
+    definition: Option<&'a Definition>,
     py: Python<'py>,
     op_type: &'a str,
     registry: &'a Registry,
@@ -49,7 +52,7 @@ impl<'a, 'py> Request<'a, 'py> {
             control_inputs: None,
             formats: None,
             output_descs: None,
-            prototype: registry.get(op_type).map(|definition| &definition.prototype),
+            definition: registry.get(op_type).map(|definition| &**definition),
             py,
             op_type,
             registry,
@@ -61,8 +64,13 @@ impl<'a, 'py> Request<'a, 'py> {
     }
 
     #[inline]
+    pub fn prototype(&self) -> Option<&'a Prototype> {
+        self.definition.map(|definition| &definition.prototype)
+    }
+
+    #[inline]
     fn ports(&self) -> &[Port] {
-        self.prototype.map_or(&self.own_ports, |prototype| &prototype.inputs)
+        self.prototype().map_or(&self.own_ports, |prototype| &prototype.inputs)
     }
 
     pub fn take_arguments(
@@ -99,7 +107,7 @@ impl<'a, 'py> Request<'a, 'py> {
         let mut rest = arguments;
         for position in 0.. {
             let Some(first) = rest.first() else { break };
-            if self.prototype.is_none() {
+            if self.prototype().is_none() {
                 self.take_input(&member_name("x", position), first.clone())?;
                 rest = &rest[1..];
                 continue;
@@ -119,7 +127,7 @@ impl<'a, 'py> Request<'a, 'py> {
     }
 
     pub fn take_input(&mut self, name: &str, operand: Bound<'py, PyAny>) -> PyResult<()> {
-        if self.prototype.is_none() {
+        if self.prototype().is_none() {
             let is_list =
                 is_sequence(&operand) && !operand.get_item(0).is_ok_and(|first| is_number(&first));
             let kind = match is_list {
@@ -158,7 +166,8 @@ impl<'a, 'py> Request<'a, 'py> {
     }
 
     pub fn take_attr(&mut self, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
-        let expected = self.prototype.and_then(|known| known.attr(name)).map(|spec| spec.attr_type);
+        let expected =
+            self.prototype().and_then(|known| known.attr(name)).map(|spec| spec.attr_type);
         self.attrs.push(Attr {
             name: name.into(),
             value: attr_from_py(name, value, expected)?.rounded(),
@@ -168,7 +177,7 @@ impl<'a, 'py> Request<'a, 'py> {
 
     pub fn take_subgraph(&mut self, slot: Name, body: Bound<'py, PyAny>) -> PyResult<()> {
         let slots =
-            self.prototype.map(|known| known.subgraphs.iter().map(|slot| slot.name.as_str()));
+            self.prototype().map(|known| known.subgraphs.iter().map(|slot| slot.name.as_str()));
         if let Some(slots) = slots.filter(|slots| !slots.clone().any(|known| known == slot)) {
             let (name, advice) = (quoted(&slot), advise(&slot, slots));
             return Err(UnknownNameError::new_err(format!(
@@ -181,16 +190,51 @@ impl<'a, 'py> Request<'a, 'py> {
     }
 
     /// Returns the node and its number of outputs. A diagnostic that `is_fatal` raises instead.
+    #[inline]
     pub fn add_to(
         &mut self,
         target: &PyGraph,
         is_fatal: impl Fn(&Diagnostic) -> bool,
     ) -> PyResult<(NodeId, usize)> {
+        let hooks = hooks::of_type(target.store.get().registry.bind(self.py), self.op_type)?;
+        if hooks.is_none()
+            && let Some(added) = self.add_plain(target)
+        {
+            return Ok(added);
+        }
+        self.add_draft(target, hooks, &is_fatal)
+    }
+
+    /// `None` unless the node takes only values of `target`, attrs and a name, and is flawless.
+    #[inline]
+    fn add_plain(&mut self, target: &PyGraph) -> Option<(NodeId, usize)> {
+        let (definition, py) = (self.definition?, self.py);
+        let options = [&self.outputs, &self.control_inputs, &self.formats, &self.output_descs];
+        let plain = PlainType::of(definition).filter(|_| options.iter().all(|it| it.is_none()))?;
+        let name = self.name.as_ref().map(name_from_py).transpose().ok()?;
+        let mut sources = SmallVec::<[_; 4]>::from_elem(None, definition.prototype.inputs.len());
+        for (position, operand) in self.operands.iter().filter(|(_, operand)| !operand.is_none()) {
+            let PyValue { node, slot, .. } = operand.cast_exact::<PyValue>().ok()?.get();
+            sources[*position] = Some(node.store.is(&target.store).then(|| node.id.output(*slot))?);
+        }
+        let name = name.filter(|name| !name.is_empty());
+        let mut state = target.store.get().state(py);
+        let graph = Arc::make_mut(&mut state.graph);
+        let id = graph.add_plain(target.body, plain, name, &sources, &mut self.attrs)?;
+        Some((id, definition.prototype.outputs.len()))
+    }
+
+    #[inline(never)]
+    fn add_draft(
+        &mut self,
+        target: &PyGraph,
+        hooks: Option<Arc<Hooks>>,
+        is_fatal: &dyn Fn(&Diagnostic) -> bool,
+    ) -> PyResult<(NodeId, usize)> {
         let py = self.py;
-        let mut draft = Draft::new(target.body, self.op_type, self.prototype);
+        let mut draft = Draft::new(target.body, self.op_type, self.prototype());
         draft.node_mut().attrs = std::mem::take(&mut self.attrs);
-        draft.node_mut().hooks =
-            hooks::of_type(target.store.get().registry.bind(py), self.op_type)?;
+        draft.node_mut().hooks = hooks;
         self.take_options(target, &mut draft)?;
         let mut graph = target.see(py)?;
         self.feed(target, &graph, &mut draft)?;
@@ -295,7 +339,7 @@ impl<'a, 'py> Request<'a, 'py> {
 
     /// A number takes the dtype of an input whose port admits the same dtypes as its own.
     fn type_literals(&self, graph: &Graph, sources: &mut [Option<Source>]) -> PyResult<()> {
-        let admitted = |position: usize| self.prototype?.dtypes_of(&self.ports()[position]);
+        let admitted = |position: usize| self.prototype()?.dtypes_of(&self.ports()[position]);
         let mut typed: Vec<(usize, DataType)> = (self.operands.iter().zip(&*sources))
             .filter_map(|(operand, source)| {
                 Some((operand.0, source.as_ref()?.fact(graph).desc.dtype))
@@ -319,7 +363,7 @@ impl<'a, 'py> Request<'a, 'py> {
 
     /// One item per subgraph, in the prototype's order.
     fn subgraph_slots(&mut self) -> PyResult<Vec<(Name, Bound<'py, PyAny>)>> {
-        let declared = self.prototype.map_or(&[][..], |prototype| &prototype.subgraphs);
+        let declared = self.prototype().map_or(&[][..], |prototype| &prototype.subgraphs);
         let find = |name: &Name| declared.iter().position(|slot| slot.name == name);
         self.subgraphs.sort_by_key(|(name, _)| find(name));
         let mut slots = Vec::new();
@@ -347,7 +391,7 @@ pub fn set_outputs(target: &PyGraph, values: &Bound<PyAny>) -> PyResult<()> {
                 results.push(Bound::new(py, value)?.into_any());
             }
         } else if is_sequence(&item)
-            && item.get_item(0).is_ok_and(|first| first.is_instance_of::<super::value::PyValue>())
+            && item.get_item(0).is_ok_and(|first| first.is_instance_of::<PyValue>())
         {
             results.extend(items(&item, "a list")?);
         } else if item.is_none() {

@@ -81,7 +81,7 @@ impl PyGraph {
 
     #[inline]
     pub(super) fn value(&self, py: Python, id: ValueId) -> PyValue {
-        PyValue { node: self.handle(py, id.node), slot: id.index() }
+        PyValue { node: self.handle(py, id.node), slot: id.index(), body: self.body }
     }
 
     fn handles(&self, py: Python, ids: impl IntoIterator<Item = NodeId>) -> Vec<PyNode> {

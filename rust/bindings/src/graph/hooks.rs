@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use opwright_graph::{Graph, Hook, Hooks, NodeId};
 use pyo3::exceptions::PyException;
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict};
+use pyo3::types::PyBool;
 
 use super::class::PyGraph;
 use super::node::PyNode;
@@ -50,14 +49,10 @@ pub fn functions<'py>(py: Python<'py>, hooks: &Hooks) -> Functions<'py> {
     })
 }
 
-fn table<'py>(registry: &Bound<'py, PyRegistry>) -> PyResult<Bound<'py, PyDict>> {
-    Ok(registry.getattr(intern!(registry.py(), "hooks"))?.cast_into()?)
-}
-
 /// The hooks that a new node of this type starts with.
 #[inline]
 pub fn of_type(registry: &Bound<PyRegistry>, op_type: &str) -> PyResult<Option<Arc<Hooks>>> {
-    let table = table(registry)?;
+    let table = registry.get().hooks.bind(registry.py());
     let functions = if table.is_empty() { None } else { table.get_item(op_type)? };
     functions.map(|found| with_functions(None, found.extract()?, registry)).transpose()
 }
@@ -68,7 +63,7 @@ pub fn set_for_type<'py>(
     functions: Functions<'py>,
 ) -> PyResult<()> {
     with_functions(None, functions.clone(), registry)?;
-    table(registry)?.set_item(op_type, functions)
+    registry.get().hooks.bind(registry.py()).set_item(op_type, functions)
 }
 
 impl PythonHook {

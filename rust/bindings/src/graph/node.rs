@@ -1,7 +1,7 @@
 //! `Node`: an op in a graph. An `Operator` is one too, and shares these methods.
 
 use opwright_check::Checker;
-use opwright_graph::{Node, NodeId, Side, ValueId};
+use opwright_graph::{Node, NodeId, Side, ValueId, add_defaults};
 use opwright_registry::PortKind;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ use super::ports::key_from_py;
 use super::store::{Handle, Seen};
 use super::value::PyValue;
 use super::{hooks, ports, raise};
-use crate::attr::{attr_to_py, attrs_to_py};
+use crate::attr::attrs_to_py;
 use crate::desc::PyTensorDesc;
 use crate::errors::{InferenceError, diagnosed, invalid_type, invalid_value};
 use crate::registry::check_interrupts;
@@ -50,7 +50,7 @@ pub fn handle_of(node: &Bound<PyAny>) -> PyResult<Handle> {
 
 impl Seen {
     fn value(&self, py: Python, id: ValueId) -> PyValue {
-        PyValue { node: self.at.beside(py, id.node), slot: id.index() }
+        PyValue { node: self.at.beside(py, id.node), slot: id.index(), body: self.node().body() }
     }
 
     fn input(&self, py: Python, slot: usize) -> Option<PyValue> {
@@ -136,13 +136,11 @@ impl PyNode {
     #[getter]
     fn attrs_with_defaults<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let seen = self.0.see(py)?;
-        let attrs = attrs_to_py(py, &seen.node().attrs)?;
+        let mut attrs = seen.node().attrs.clone();
         if let Some(definition) = seen.definition(py) {
-            for attr in seen.node().unset_defaults(&definition.prototype) {
-                attrs.set_item(attr.name.as_str(), attr_to_py(py, &attr.value)?)?;
-            }
+            add_defaults(&mut attrs, &definition.prototype);
         }
-        Ok(attrs)
+        attrs_to_py(py, &attrs)
     }
 
     /// One per slot, with `None` where it is unlinked.
@@ -239,7 +237,8 @@ impl PyNode {
 
     #[pyo3(signature = (port = None))]
     fn output(&self, py: Python, port: Option<&Bound<PyAny>>) -> PyResult<PyValue> {
-        Ok(PyValue { slot: self.output_slot(py, port)?, node: self.0.current(py) })
+        let (slot, seen) = (self.output_slot(py, port)?, self.0.see(py)?);
+        Ok(seen.value(py, seen.at.id.output(slot)))
     }
 
     /// The `Tensor` that feeds an input, if it is constant.

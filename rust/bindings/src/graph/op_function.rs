@@ -14,7 +14,6 @@ use super::build::Request;
 use super::class::PyGraph;
 use super::node::PyNode;
 use super::operand::{is_sequence, items};
-use super::store::Handle;
 use super::value::PyValue;
 use crate::errors::{InvalidTypeError, UnknownNameError, invalid_type, invalid_value};
 
@@ -66,7 +65,7 @@ pub fn call<'py>(
     let target = target_of(py, op_type, arguments, keywords)?;
     let registry = target.store.get().registry.get().current();
     let mut request = Request::new(py, op_type, &registry);
-    let Some(prototype) = request.prototype else {
+    let Some(prototype) = request.prototype() else {
         let advice = did_you_mean(op_type, registry.op_types());
         let advice =
             advice.unwrap_or_else(|| "declare it, or load it into the graph's registry".into());
@@ -175,14 +174,14 @@ fn target_of<'py>(
 #[inline]
 fn consider(target: &mut Option<PyGraph>, operand: &Bound<PyAny>) -> PyResult<()> {
     let py = operand.py();
-    let handle: &Handle = match (operand.cast_exact::<PyValue>(), operand) {
-        (Ok(value), _) => &value.get().node,
-        (_, other) => match other.cast::<PyNode>() {
-            Ok(node) => &node.get().0,
+    let (handle, body) = match operand.cast_exact::<PyValue>().map(Bound::get) {
+        Ok(PyValue { node, body, .. }) if !node.store.get().is_pool => (node, *body),
+        Ok(PyValue { node, .. }) => (node, node.body(py)?),
+        Err(_) => match operand.cast::<PyNode>().map(Bound::get) {
+            Ok(PyNode(node)) => (node, node.body(py)?),
             Err(_) => return Ok(()),
         },
     };
-    let body = handle.body(py)?;
     match target {
         // A subgraph is made after the graph around it.
         Some(known) if known.store.is(&handle.store) => known.body = known.body.max(body),

@@ -76,7 +76,7 @@ impl Store {
     }
 
     #[staticmethod]
-    fn _value(store: Py<Self>, id: u32, slot: usize) -> PyValue {
-        PyValue { node: Handle { store, id: id.into() }, slot }
+    fn _value(store: Py<Self>, id: u32, slot: usize, body: u32) -> PyValue {
+        PyValue { node: Handle { store, id: id.into() }, slot, body: body.into() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use opwright_graph::{Content, Fact, Handle as Resource, Output, ValueId};
+use opwright_graph::{BodyId, Content, Fact, Handle as Resource, Output, ValueId};
 use opwright_ir::DataType;
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
@@ -25,6 +25,8 @@ type Outcome<'py> = PyResult<Any<'py>>;
 pub struct PyValue {
     pub(super) node: Handle,
     pub(super) slot: usize,
+    /// A node never changes its body, and knowing it spares each operand a look at the graph.
+    pub(super) body: BodyId,
 }
 
 impl PyValue {
@@ -182,7 +184,7 @@ impl PyValue {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Recipe<'py> {
         let Handle { store, id } = self.node.current(py);
-        recipe(py, "_value", (store, id.index(), self.slot))
+        recipe(py, "_value", (store, id.index(), self.slot, self.body.index()))
     }
 
     fn __eq__(&self, py: Python, other: &Self) -> bool {

@@ -11,6 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opwright_registry::{Definition, Registry, Tier};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use pyo3::{PyTraverseError, PyVisit};
 
 use self::prototype::PyPrototype;
 pub use self::python_rule::{check_interrupts, keep_interruption};
@@ -34,18 +36,23 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Starts with the built-in ops.
 #[pyclass(name = "Registry", module = "opwright._core.registry", frozen, subclass)]
-pub struct PyRegistry(Mutex<Arc<Registry>>);
+pub struct PyRegistry {
+    definitions: Mutex<Arc<Registry>>,
+    /// The functions that each new node of a type starts with, by op type.
+    #[pyo3(get, name = "_hooks")]
+    pub hooks: Py<PyDict>,
+}
 
 impl PyRegistry {
     /// The definitions as they stand now. A later `load` does not reach them.
     pub fn current(&self) -> Arc<Registry> {
-        locked(&self.0).clone()
+        locked(&self.definitions).clone()
     }
 
     /// What is replaced may hold Python objects, so it is dropped after the lock is released.
     fn insert(&self, definitions: Vec<Definition>) {
         let mut replaced = Vec::new();
-        let mut current = locked(&self.0);
+        let mut current = locked(&self.definitions);
         let registry = Arc::make_mut(&mut current);
         for definition in definitions {
             replaced.extend(registry.get(&definition.prototype.op_type).cloned());
@@ -57,8 +64,13 @@ impl PyRegistry {
 #[pymethods]
 impl PyRegistry {
     #[new]
-    fn new() -> Self {
-        Self(Mutex::new(Arc::new(opwright_ops::registry().clone())))
+    fn new(py: Python) -> Self {
+        let definitions = Mutex::new(Arc::new(opwright_ops::registry().clone()));
+        Self { definitions, hooks: PyDict::new(py).unbind() }
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        visit.call(&self.hooks)
     }
 
     fn __len__(&self) -> usize {
@@ -78,7 +90,7 @@ impl PyRegistry {
 
     fn _take_definitions_of(&self, other: &Self) {
         let mut definitions = other.current();
-        std::mem::swap(&mut definitions, &mut locked(&self.0));
+        std::mem::swap(&mut definitions, &mut locked(&self.definitions));
     }
 
     /// Every definition that is not built in, without its rule.

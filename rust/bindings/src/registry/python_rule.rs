@@ -31,8 +31,8 @@ pub fn keep_interruption(error: PyErr) {
 /// A desc as rules see it: in its origin shape and format.
 #[pyfunction]
 pub fn logical_desc(desc: &PyTensorDesc) -> PyTensorDesc {
-    let TensorDesc { dtype, format, shape, origin_format, origin_shape, .. } = &desc.0;
-    if (format, shape) == (origin_format, origin_shape) {
+    let TensorDesc { dtype, origin_format, .. } = &desc.0;
+    if desc.0.is_own_origin() {
         return desc.clone();
     }
     PyTensorDesc(TensorDesc::from_dims(desc.0.dims().as_deref(), *dtype, *origin_format))

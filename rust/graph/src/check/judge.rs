@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opwright_check::Sound;
 use opwright_ir::{DataType, Format, OpView, Operand, Site, TensorDesc};
-use opwright_registry::{Definition, Op, PortKind};
+use opwright_registry::{Definition, PortKind};
 
 use super::rules::{KERNEL_NOT_LISTED, MISSING_WEIGHTS, OUTPUT_MISMATCH, UNKNOWN_ATTR, UNKNOWN_OP};
 use super::view::{Operands, Placement, visible_attrs};
@@ -213,7 +213,7 @@ impl Walk<'_, '_> {
             let sound = Sound { tensors: all_linked && !has_own_rule, attrs: true };
             if let Some(inferred) = &self.checker.check(view, definition, sound) {
                 for output in inferred.outputs.iter() {
-                    outputs.push(result(output, &inferred.op, inputs));
+                    outputs.push(Fact::of_result(output, &inferred.op, inputs));
                 }
             }
         });
@@ -269,22 +269,6 @@ impl Walk<'_, '_> {
         }
         verdict
     }
-}
-
-/// Most results have the desc of an input, and then share it.
-#[inline]
-fn result(output: &opwright_registry::Output, op: &Op, inputs: &[Fact]) -> Fact {
-    let desc = output.to_desc(op);
-    let twin = inputs.iter().take(2).find(|input| *input.desc == desc);
-    let content = match &output.values {
-        Some(values) => Content::Ints(values.clone().into()),
-        None if desc.dtype == DataType::RESOURCE => {
-            let mut contents = inputs.iter().map(|input| &input.content);
-            contents.find(|found| matches!(found, Content::Handle(_))).cloned().unwrap_or_default()
-        }
-        None => Content::Unknown,
-    };
-    Fact { content, ..Fact::new(twin.map_or_else(|| Arc::new(desc), |input| input.desc.clone())) }
 }
 
 /// A declaration fills in what the rule leaves open, and has the say on formats.
