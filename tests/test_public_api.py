@@ -47,7 +47,7 @@ CLASSES = {
         topological_order
     """,
     "Node": """
-        add_control_input add_input add_output attrs attrs_with_defaults control_inputs
+        add_control_input add_input add_output attrs control_inputs
         control_outputs create_dynamic_input create_dynamic_output detach dynamic_input_count
         dynamic_output_count graph infer input input_attrs input_constant input_desc input_names
         inputs inputs_by_port name op_type output output_attrs output_desc output_names outputs

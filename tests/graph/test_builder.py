@@ -165,6 +165,37 @@ def test_branches_are_joined():
     assert not ow.check(graph).diagnostics
 
 
+def test_an_outer_value_in_a_body_is_refused_at_its_line_and_adds_nothing():
+    graph, x = with_input(2, 3)
+    reached = []
+
+    def body(_):
+        reached.append(ops.Relu(x))
+
+    with pytest.raises(ow.Error, match="a subgraph sees only its own values"):
+        ops.If(True, [x], body, abs)
+    assert (reached, outline(graph), graph.subgraphs) == ([], ["x(-)"], [])
+    assert ops.Relu(x).graph == graph
+
+
+def test_an_op_on_outer_constants_or_on_numbers_goes_into_the_body():
+    graph, x = with_input(2)
+    outer = graph.constant([1.0, 2.0])
+    (y,) = ops.If(True, [x], lambda _: -outer, lambda _: ops.Fill([2], 0.0))
+    assert [inner.outputs[0].node.op_type for inner in y.node.subgraphs.values()] == ["Neg", "Fill"]
+    assert not ow.check(graph).diagnostics
+
+
+def test_a_made_up_name_keeps_clear_of_given_ones():
+    graph, x = with_input(2)
+    given = [ops.Relu(x, name=name).node for name in ("Relu_3", "Relu_3_")]
+    made_up = [ops.Relu(x).node for _ in range(2)]
+    assert [node.name for node in made_up] == ["Relu_3__", "Relu_4"]
+    assert [graph.node(node.name) for node in given + made_up] == given + made_up
+    with pytest.raises(ow.Error, match="already has a node called `Relu_4`"):
+        ops.Relu(x, name="Relu_4")
+
+
 def test_loop_variables_are_widened_until_they_settle():
     graph, x = with_input(1, 3)
     body = lambda i, a, b: (i + 1, ops.ConcatV2([a, a], 0), a)  # noqa: E731

@@ -2,6 +2,7 @@
 
 import graphlib
 import pickle
+from random import Random
 
 import numpy as np
 from hypothesis import given, settings
@@ -62,6 +63,38 @@ def test_built_graphs_survive_a_file(tmp_path_factory, shapes, program, name):
     loaded = ow.load(path)
     assert portrait(loaded) == portrait(graph)
     assert not ow.check(loaded).diagnostics
+
+
+def test_plain_nodes_come_out_as_drafts_do():
+    """Any option, even an empty one, makes the builder take its long way."""
+    descs = [
+        F32,
+        ow.TensorDesc([3], "float32"),
+        ow.TensorDesc([1, 3, 8, 8], "float16", "NCHW"),
+        ow.TensorDesc([-1, 3], "float32", shape_range=[(1, 4)]),
+        ow.TensorDesc([-2], "float32"),
+    ]
+
+    def outcome(seed, op_type, count, **options):
+        random, graph = Random(seed), ow.Graph()
+        values = [graph.input(f"x{i}", desc) for i, desc in enumerate(descs)]
+        values += [graph.constant([1, 0]), ops.Shape(values[3]), ops.Relu(values[0]), None]
+        favourite = random.choice(values)
+        inputs = [random.choice([favourite, random.choice(values)]) for _ in range(count)]
+        try:
+            node = graph.add(op_type, inputs, name=random.choice([None, "n", "x0"]), **options)
+        except ow.Error as error:
+            return str(error), portrait(graph)
+        return [(value.elements, value.uses) for value in node.outputs], portrait(graph)
+
+    added = 0
+    for op_type, prototype in ow.Registry().items():
+        for attempt in range(6):
+            case = f"{op_type}{attempt}", op_type, len(prototype.inputs)
+            short = outcome(*case)
+            assert short == outcome(*case, control_inputs=[]), case
+            added += not isinstance(short[0], str)
+    assert added > 300
 
 
 @given(st.lists(st.tuples(picks, picks), max_size=12), st.randoms())

@@ -33,7 +33,7 @@ class Step:
             node,
             node.op_type,
             list(node.inputs_by_port.values()),
-            node.attrs_with_defaults,
+            node._attrs_with_defaults,
             results,
             [value.desc for value in results],
             [],

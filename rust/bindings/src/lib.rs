@@ -16,6 +16,11 @@ mod report;
 mod target;
 mod tensor;
 
+/// A graph or a long report is many small allocations. The system's allocator serves them more
+/// slowly, and from fresh pages, whose faults were a third of the time to build a large graph.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;

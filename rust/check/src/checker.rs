@@ -172,7 +172,8 @@ pub fn flawless<'a>(
 ) -> Option<Inferred<'a>> {
     let mut findings = Vec::new();
     let sound = Sound { tensors: descs::check(view, true, &mut findings), attrs: true };
-    against(definition, view, sound, outputs, &mut findings).filter(|_| findings.is_empty())
+    let inferred = against(definition, view, sound, outputs, &mut findings);
+    if findings.is_empty() { inferred } else { None }
 }
 
 /// The rules that need a prototype.

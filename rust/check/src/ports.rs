@@ -1,6 +1,6 @@
 //! The tensors of an op against the ports of its prototype.
 
-use opwright_ir::{DataType, OpView, Part, Site, same};
+use opwright_ir::{DataType, OpView, Part, Site, same_name};
 use opwright_registry::{Binding, Input, Op, Port, PortKind};
 use opwright_report::{counted, quoted, rules};
 
@@ -82,10 +82,7 @@ pub(crate) fn check(op: &Op, findings: &mut Vec<Finding>) -> bool {
                 findings.push(unlisted(op, port, dtype, Site::Input(input.slot, Part::Type)));
             }
             let name = input.operand.name;
-            if !name.is_empty()
-                && port.kind != PortKind::Dynamic
-                && !same(name.as_bytes(), port.name.as_bytes())
-            {
+            if !name.is_empty() && port.kind != PortKind::Dynamic && !same_name(name, &port.name) {
                 findings.extend(misplaced(op, input));
             }
         }

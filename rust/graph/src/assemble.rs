@@ -57,7 +57,7 @@ impl Graph {
         }
         let mut graph = Self::new(name);
         graph.copy_nodes(BodyId::ROOT, store, operators);
-        if let Some(&second) = graph[BodyId::ROOT].namesakes.first() {
+        if let Some(&second) = graph[BodyId::ROOT].names.namesakes.first() {
             let second = &graph[second];
             let first = graph.find(BodyId::ROOT, second.name()).map_or(second, |id| &graph[id]);
             let (name, first, second) = (quoted(second.name()), first.op_type(), second.op_type());

@@ -3,11 +3,11 @@
 use std::iter::successors;
 use std::ops::{Index, IndexMut};
 
-use foldhash::HashMap;
 use opwright_ir::Name;
 use opwright_report::quoted;
 use serde::{Deserialize, Serialize};
 
+use crate::names::Names;
 use crate::{BodyId, Extras, Graph, GraphError, NodeId, Result, SubgraphSlot, ValueId};
 
 /// Subgraphs within subgraphs.
@@ -26,9 +26,7 @@ pub struct Body {
     /// Removed nodes linger here until they are the majority.
     pub(crate) order: Vec<NodeId>,
     pub(crate) node_count: usize,
-    pub(crate) names: HashMap<Name, NodeId>,
-    /// Nodes whose name an earlier node has.
-    pub(crate) namesakes: Vec<NodeId>,
+    pub(crate) names: Names,
     pub(crate) data_nodes: Vec<NodeId>,
     pub(crate) net_outputs: Vec<NodeId>,
 }

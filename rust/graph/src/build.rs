@@ -84,7 +84,7 @@ impl<'p> Draft<'p> {
     /// Adds the slot of a fixed port. Ports are fed in the prototype's order.
     #[inline]
     pub fn feed(&mut self, port: &Port, source: Source) {
-        self.node.inputs.push(Input::of_port(port));
+        self.node.inputs.push(Input::of_port(port, None));
         self.sources.push(source);
     }
 
@@ -330,7 +330,7 @@ impl Graph {
     #[inline]
     pub fn commit(&mut self, draft: Draft) -> Result<NodeId> {
         draft.require_ends(self)?;
-        let Draft { mut node, sources, control_inputs, subgraph_descs, .. } = draft;
+        let Draft { node, sources, control_inputs, subgraph_descs, .. } = draft;
         let body = node.body;
         if !node.name.is_empty() {
             self.require_free_name(body, &node.name)?;
@@ -339,10 +339,7 @@ impl Graph {
         for source in sources {
             values.push(self.materialise(body, source)?);
         }
-        if node.name.is_empty() {
-            node.name = self.fresh_name(body, node.op_type());
-        }
-        let id = self.add(body, node);
+        let id = self.add_named(body, || node);
         for (slot, value) in values.iter().enumerate() {
             value.inspect(|&value| self.link_unchecked(value, id, slot));
         }

@@ -127,7 +127,7 @@ impl Graph {
     }
 
     #[inline]
-    pub(crate) fn record_use(&mut self, source: NodeId, edge: Use) -> u32 {
+    fn record_use(&mut self, source: NodeId, edge: Use) -> u32 {
         let uses = &mut self[source].uses;
         uses.push(edge);
         uses.len() as u32 - 1

@@ -119,11 +119,16 @@ impl Fact {
         Some(Tensor { desc: TensorDesc::clone(&self.desc), data })
     }
 
-    /// The tensor as an input takes it. GE converts between formats along an edge, so a format
-    /// that the consumer declares stands.
-    #[inline]
+    /// The tensor as an input takes it.
     pub(crate) fn seen_by(mut self, input: &Input) -> Self {
-        let Some(declared) = input.declared().filter(|desc| !desc.is_absent()) else { return self };
+        self.adapt_to(input);
+        self
+    }
+
+    /// GE converts between formats along an edge, so a format that the consumer declares stands.
+    #[inline]
+    pub(crate) fn adapt_to(&mut self, input: &Input) {
+        let Some(declared) = input.declared().filter(|desc| !desc.is_absent()) else { return };
         let format = declared.origin_format;
         if !declared.format.is_plain()
             && (declared.dtype, &declared.origin_shape)
@@ -133,7 +138,6 @@ impl Fact {
         } else if format != Format::ND && format != self.desc.origin_format && format.is_plain() {
             self.desc = Arc::new(relabelled(&self.desc, format));
         }
-        self
     }
 
     /// What holds for both tensors. Unknown where their dtypes or ranks differ.
@@ -179,13 +183,11 @@ impl Graph {
         let (node, output) = (&self[value.node], &self[value]);
         let desc =
             if output.is_inferred() { output.desc.clone() } else { self.declaration(node, output) };
-        match (node.constant(), desc) {
-            (Some(tensor), desc) if node.has_weights() => constant_as(tensor, desc),
-            (_, desc) => {
-                let desc = desc.unwrap_or_else(|| UNKNOWN.clone());
-                Fact { content: output.content.clone(), ..Fact::new(desc) }
-            }
+        if let Some(tensor) = node.constant().filter(|_| node.has_weights()) {
+            return constant_as(tensor, desc);
         }
+        let desc = desc.unwrap_or_else(|| UNKNOWN.clone());
+        Fact { desc, content: output.content.clone(), suspect: false }
     }
 
     /// What was declared of an output. GE's default desc is a float32 scalar, so one that differs

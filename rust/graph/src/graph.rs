@@ -1,11 +1,12 @@
-//! The arena of nodes, and their names.
+//! The arena of nodes.
 
+use std::iter::once_with;
 use std::ops::{Index, IndexMut};
 
 use opwright_ir::{AttrValue, Name};
-use opwright_report::quoted;
 use serde::{Deserialize, Serialize};
 
+use crate::node::Role;
 use crate::{Body, BodyId, Extras, GraphError, Node, NodeId, Output, Result, ValueId};
 
 /// How far a graph has come through GE's compiler, which decides what a check may conclude.
@@ -53,7 +54,7 @@ impl Graph {
     pub fn reserve(&mut self, body: BodyId, additional: usize) {
         self.nodes.reserve(additional);
         self[body].order.reserve(additional);
-        self[body].names.reserve(additional);
+        self[body].names.listed.reserve(additional);
     }
 
     /// A number above the [index](NodeId::index) of every node.
@@ -84,99 +85,31 @@ impl Graph {
         self.bodies().flat_map(|(body, _)| self.nodes(body))
     }
 
-    #[inline]
-    pub(crate) fn next_id(&self) -> NodeId {
-        NodeId(self.nodes.len().try_into().expect("memory runs out before ids do"))
-    }
-
     /// Appends a node from [`Node::new`]. A repeated name is left for the check to report.
     #[inline]
-    pub fn add(&mut self, body: BodyId, mut node: Node) -> NodeId {
-        let id = self.next_id();
-        node.body = body;
-        let owner = &mut self[body];
-        owner.order.push(id);
-        owner.node_count += 1;
-        if node.is_data() {
-            owner.data_nodes.push(id);
-        } else if node.is_net_output() {
-            owner.net_outputs.push(id);
-        }
-        self.nodes.push(Some(node));
+    pub fn add(&mut self, body: BodyId, node: Node) -> NodeId {
+        let id = self.place(body, || node);
         self.index_name(id);
         id
     }
 
-    /// The first node of that name.
-    #[inline]
-    pub fn find(&self, body: BodyId, name: &str) -> Option<NodeId> {
-        self.find_numbered(body, name, numbered(name))
-    }
-
-    #[inline]
-    fn find_numbered(&self, body: BodyId, name: &str, number: Option<NodeId>) -> Option<NodeId> {
-        self[body].names.get(name).copied().or_else(|| {
-            let id = number?;
-            let node = self.nodes.get(id.index())?.as_ref()?;
-            (node.body == body && node.name == name).then_some(id)
-        })
-    }
-
-    /// A free name for the node that is added next, such as `Relu_3`.
-    #[inline]
-    pub fn fresh_name(&self, body: BodyId, op_type: &str) -> Name {
-        let mut name = Name::from(op_type);
-        name.push('_');
-        name.push_str(itoa::Buffer::new().format(self.nodes.len()));
-        while self[body].names.contains_key(&name) {
-            name.push('_');
+    /// Appends a node whose name the caller has yet to index. It is made once there is room for
+    /// it, which spares a copy.
+    #[inline(always)]
+    pub(crate) fn place(&mut self, body: BodyId, make: impl FnOnce() -> Node) -> NodeId {
+        let id = NodeId(self.nodes.len().try_into().expect("memory runs out before ids do"));
+        self.nodes.extend(once_with(|| Some(make())));
+        let node = &mut self[id];
+        node.body = body;
+        let (role, owner) = (node.role, &mut self[body]);
+        owner.order.push(id);
+        owner.node_count += 1;
+        match role {
+            Role::Data => owner.data_nodes.push(id),
+            Role::NetOutput => owner.net_outputs.push(id),
+            Role::Feed | Role::Const | Role::Compute => {}
         }
-        name
-    }
-
-    pub fn require_free_name(&self, body: BodyId, name: &str) -> Result<()> {
-        let Some(other) = self.find(body, name) else { return Ok(()) };
-        let (graph, op_type) = (quoted(&self[body].name), &self[other].op_type);
-        let name = quoted(name);
-        Err(GraphError::invalid(format!(
-            "graph {graph} already has a node called {name}, of type {op_type}"
-        )))
-    }
-
-    pub fn rename(&mut self, id: NodeId, name: &str) -> Result<()> {
-        if self.node(id)?.name != name {
-            self.require_free_name(self[id].body, name)?;
-            self.unindex_name(id);
-            self[id].name = name.into();
-            self.index_name(id);
-        }
-        Ok(())
-    }
-
-    /// A name that ends in its node's id is found without the table, which keeps building fast.
-    #[inline]
-    fn index_name(&mut self, id: NodeId) {
-        let Node { body, ref name, .. } = self[id];
-        let number = numbered(name);
-        if self.find_numbered(body, name, number).is_some_and(|first| first != id) {
-            self[body].namesakes.push(id);
-        } else if number != Some(id) {
-            let name = name.clone();
-            self[body].names.insert(name, id);
-        }
-    }
-
-    fn unindex_name(&mut self, id: NodeId) {
-        let (body, name) = (self[id].body, self[id].name.clone());
-        if self.find(body, &name) != Some(id) {
-            return self[body].namesakes.retain(|&other| other != id);
-        }
-        self[body].names.remove(&name);
-        if let Some(heir) = self[body].namesakes.iter().position(|&other| self[other].name == name)
-        {
-            let heir = self[body].namesakes.remove(heir);
-            self[body].names.insert(name, heir);
-        }
+        id
     }
 
     /// Removes a node with its edges and subgraphs. The inputs that it fed become unlinked.
@@ -214,13 +147,6 @@ impl Graph {
             }
         }
     }
-}
-
-/// The id that a name such as `Relu_3` ends in.
-#[inline]
-fn numbered(name: &str) -> Option<NodeId> {
-    let stem = name.bytes().rposition(|byte| !byte.is_ascii_digit())?;
-    name.get(stem + 1..)?.parse().ok().map(NodeId)
 }
 
 impl Index<NodeId> for Graph {

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use opwright_ir::TensorDesc;
+
 use crate::{BodyId, Content, Fact, Graph, Node, NodeId, Output};
 
 /// Works on a scratch graph: a copy of the node, fed by one stand-in per input.
@@ -48,7 +50,7 @@ impl Hooks {
 }
 
 pub(crate) fn scratch(node: &Node, inputs: &[Fact], outputs: &[Fact]) -> (Graph, NodeId) {
-    fn describe(output: &mut Output, desc: &Arc<opwright_ir::TensorDesc>, content: &Content) {
+    fn describe(output: &mut Output, desc: &Arc<TensorDesc>, content: &Content) {
         output.set_inferred(Some(desc.clone()), true);
         output.content = content.clone();
     }
@@ -62,8 +64,7 @@ pub(crate) fn scratch(node: &Node, inputs: &[Fact], outputs: &[Fact]) -> (Graph,
     for (slot, fact) in inputs.iter().enumerate().filter(|(_, fact)| !fact.desc.is_absent()) {
         let mut output = Output::new("y");
         describe(&mut output, &fact.desc, &fact.content);
-        let name = graph.fresh_name(BodyId::ROOT, "PlaceHolder");
-        let source = graph.add(BodyId::ROOT, Node::new(name, "PlaceHolder", [], [output]));
+        let source = graph.add_named(BodyId::ROOT, || Node::new("", "PlaceHolder", [], [output]));
         graph.link_unchecked(source.output(0), id, slot);
         graph[id].inputs[slot].declare(fact.desc.clone());
     }

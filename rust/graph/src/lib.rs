@@ -27,6 +27,7 @@ mod fact;
 mod graph;
 mod hooks;
 mod id;
+mod names;
 mod node;
 mod order;
 mod plain;

@@ -22,7 +22,7 @@ pub struct Node {
     pub hooks: Option<Arc<Hooks>>,
     pub(crate) name: Name,
     pub(crate) op_type: Name,
-    role: Role,
+    pub(crate) role: Role,
     pub(crate) body: BodyId,
     pub(crate) inputs: Vec<Input>,
     pub(crate) outputs: SmallVec<[Output; 1]>,
@@ -66,6 +66,25 @@ pub struct SubgraphSlot {
 }
 
 impl Node {
+    /// A node with no ports.
+    #[inline(always)]
+    pub(crate) fn bare(name: Name, op_type: Name) -> Self {
+        Self {
+            role: Role::of(&op_type),
+            attrs: Vec::new(),
+            opaque: Bytes::new(),
+            hooks: None,
+            name,
+            op_type,
+            body: BodyId::ROOT,
+            inputs: Vec::new(),
+            outputs: SmallVec::new(),
+            control_inputs: SmallVec::new(),
+            uses: SmallVec::new(),
+            subgraphs: Vec::new(),
+        }
+    }
+
     /// A node with no links.
     #[inline]
     pub fn new(
@@ -74,21 +93,10 @@ impl Node {
         inputs: impl IntoIterator<Item = Input>,
         outputs: impl IntoIterator<Item = Output>,
     ) -> Self {
-        let op_type = op_type.into();
-        Self {
-            attrs: Vec::new(),
-            opaque: Bytes::new(),
-            hooks: None,
-            name: name.into(),
-            role: Role::of(&op_type),
-            op_type,
-            body: BodyId::ROOT,
-            inputs: inputs.into_iter().collect(),
-            outputs: outputs.into_iter().collect(),
-            control_inputs: SmallVec::new(),
-            uses: SmallVec::new(),
-            subgraphs: Vec::new(),
-        }
+        let mut node = Self::bare(name.into(), op_type.into());
+        node.inputs = inputs.into_iter().collect();
+        node.outputs.extend(outputs);
+        node
     }
 
     #[inline]

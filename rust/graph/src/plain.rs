@@ -4,15 +4,14 @@
 //! node is judged straight from its producers, and written once. Any other takes the long way, as
 //! a [`Draft`](crate::Draft), which alone can say what is wrong. Both ways give the same node.
 
+use arrayvec::ArrayVec;
 use opwright_check::{Inferred, flawless};
-use opwright_ir::{Attr, Name, OpView};
+use opwright_ir::{Attr, OpView};
 use opwright_registry::{Definition, Outputs, ShapeRule};
-use smallvec::SmallVec;
 
 use crate::node::Role;
 use crate::ports::add_defaults;
-use crate::slot::Link;
-use crate::{BodyId, Fact, Graph, Input, Node, NodeId, Output, Use, ValueId};
+use crate::{BodyId, Fact, Graph, Input, Node, NodeId, Output, ValueId};
 
 /// An op type whose nodes may take the short way. No foreign code runs on it, so the caller may
 /// hold a lock.
@@ -20,11 +19,13 @@ use crate::{BodyId, Fact, Graph, Input, Node, NodeId, Output, Use, ValueId};
 pub struct PlainType<'d>(&'d Definition);
 
 impl<'d> PlainType<'d> {
+    pub const MOST_INPUTS: usize = 8;
+
     #[inline]
     pub fn of(definition: &'d Definition) -> Option<Self> {
         let prototype = &definition.prototype;
         let is_plain = !matches!(definition.rule, ShapeRule::Foreign(_))
-            && !prototype.inputs.is_empty()
+            && (1..=Self::MOST_INPUTS).contains(&prototype.inputs.len())
             && prototype.subgraphs.is_empty()
             && !prototype.inputs.iter().any(|port| port.is_dynamic())
             && !prototype.outputs.iter().any(|port| port.is_dynamic())
@@ -34,69 +35,64 @@ impl<'d> PlainType<'d> {
 }
 
 impl Graph {
-    /// Adds a node with one source per input port, and takes its `attrs`. If the node needs a
-    /// draft, the answer is `None` and nothing has changed.
+    /// Adds a node with one source per input port, and takes its `attrs`. An empty `name` is made
+    /// up. If the node needs a draft, the answer is `None` and nothing has changed.
     #[inline]
     pub fn add_plain(
         &mut self,
         body: BodyId,
         PlainType(definition): PlainType,
-        name: Option<Name>,
+        name: &str,
         sources: &[Option<ValueId>],
         attrs: &mut Vec<Attr>,
     ) -> Option<NodeId> {
         let prototype = &definition.prototype;
-        self.body(body).ok()?;
-        if name.as_ref().is_some_and(|name| self.find(body, name).is_some()) {
-            return None;
-        }
-        let mut facts = SmallVec::<[Fact; 4]>::new();
+        self.body(body).ok().filter(|_| name.is_empty() || self.find(body, name).is_none())?;
+        let mut facts = ArrayVec::<Fact, { PlainType::MOST_INPUTS }>::new();
         for source in sources {
-            facts.push(match *source {
-                Some(value) if self.holds(body, value) => self.fact(value),
+            match *source {
+                Some(value) if self.holds(body, value) => facts.push(self.fact(value)),
                 Some(_) => return None,
-                None => Fact::absent(),
-            });
+                None => facts.push(Fact::absent()),
+            }
         }
-
-        let mut operands = SmallVec::<[_; 4]>::new();
+        let mut operands = ArrayVec::<_, { PlainType::MOST_INPUTS }>::new();
         for (port, fact) in prototype.inputs.iter().zip(&facts) {
             operands.push(fact.operand(&port.name));
         }
-        let given = attrs.len();
+
+        let (given, mut results) = (attrs.len(), Outputs::default());
         add_defaults(attrs, prototype);
         let view = OpView { op_type: &prototype.op_type, inputs: &operands, outputs: &[], attrs };
-        let mut results = Outputs::default();
-        let inferred = flawless(definition, view, &mut results);
-        let Some(Inferred { op, outputs: results }) =
-            inferred.filter(|inferred| inferred.outputs.len() == prototype.outputs.len())
-        else {
+        let id = match &flawless(definition, view, &mut results) {
+            Some(Inferred { op, outputs }) if outputs.len() == prototype.outputs.len() => {
+                let id =
+                    self.add_named(body, || Node::bare(name.into(), prototype.op_type.clone()));
+                for (port, result) in prototype.outputs.iter().zip(outputs.iter()) {
+                    self[id]
+                        .outputs
+                        .push(Output::inferred(port, Fact::of_result(result, op, &facts)));
+                }
+                Some(id)
+            }
+            _ => None,
+        };
+        let Some(id) = id else {
             attrs.truncate(given);
             return None;
         };
 
-        let id = self.next_id();
-        let name = name.unwrap_or_else(|| self.fresh_name(body, &prototype.op_type));
-        let mut node = Node::new(name, prototype.op_type.clone(), [], []);
-        for (port, result) in prototype.outputs.iter().zip(results.iter()) {
-            node.outputs.push(Output::inferred(port, Fact::of_result(result, &op, &facts)));
+        let node = &mut self[id];
+        std::mem::swap(&mut node.attrs, attrs);
+        let fed = prototype.inputs.iter().zip(sources).zip(&facts);
+        node.inputs =
+            Vec::from_iter(fed.map(|((port, source), fact)| {
+                Input::of_port(port, source.map(|_| fact.desc.clone()))
+            }));
+        for (slot, source) in sources.iter().enumerate() {
+            source.inspect(|&source| self.link_unchecked(source, id, slot));
         }
-        drop(op);
-        drop(operands);
-        node.attrs = std::mem::take(attrs);
-        node.inputs = Vec::with_capacity(sources.len());
-        for (slot, ((port, source), fact)) in
-            (0..).zip(prototype.inputs.iter().zip(sources).zip(facts))
-        {
-            node.inputs.push(match *source {
-                Some(source) => {
-                    let position = self.record_use(source.node, Use { node: id, slot });
-                    Input::inferred(port, Link { source, position }, fact.desc)
-                }
-                None => Input::of_port(port),
-            });
-        }
-        Some(self.add(body, node))
+        Some(id)
     }
 
     #[inline]

@@ -56,7 +56,7 @@ impl Node {
     /// default attrs of its type.
     pub fn from_prototype(name: impl Into<Name>, prototype: &Prototype) -> Self {
         let fixed = |port: &&Port| port.kind != PortKind::Dynamic;
-        let inputs = prototype.inputs.iter().filter(fixed).map(Input::of_port);
+        let inputs = prototype.inputs.iter().filter(fixed).map(|port| Input::of_port(port, None));
         let outputs = prototype.outputs.iter().filter(fixed).map(|port| Output::new(&*port.name));
         let mut node = Self::new(name, prototype.op_type.clone(), inputs, outputs);
         add_defaults(&mut node.attrs, prototype);
@@ -116,12 +116,14 @@ impl Node {
 
     /// The slots in the order of the prototype's ports, if they stand in another. They can, since
     /// GE puts the members of a dynamic port after all other slots unless told otherwise.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn port_order(&self, side: Side, prototype: &Prototype) -> Option<Vec<usize>> {
         let ports = side.ports(prototype);
-        if ports.len() < 2 || ports.iter().all(|port| port.kind != PortKind::Dynamic) {
-            return None;
-        }
+        let may_differ = ports.len() > 1 && ports.iter().any(Port::is_dynamic);
+        if may_differ { self.order_by_name(side, ports) } else { None }
+    }
+
+    fn order_by_name(&self, side: Side, ports: &[Port]) -> Option<Vec<usize>> {
         let positions = self.slot_names(side).map(|name| port_named(ports, name));
         let positions: Vec<usize> = positions.collect::<Option<_>>()?;
         (!positions.is_sorted()).then(|| {

@@ -95,18 +95,16 @@ impl Input {
         Self { optional: true, ..Self::new(name) }
     }
 
+    /// The input of a fixed port, with the desc that has been `inferred` for it, if any.
     #[inline]
-    pub(crate) fn of_port(port: &Port) -> Self {
-        Self { optional: port.kind == PortKind::Optional, ..Self::new(port.name.clone()) }
-    }
-
-    #[inline]
-    pub(crate) fn inferred(port: &Port, link: Link, desc: Arc<TensorDesc>) -> Self {
+    pub(crate) fn of_port(port: &Port, inferred: Option<Arc<TensorDesc>>) -> Self {
         Self {
-            slot: Slot { name: port.name.clone(), desc: Some(desc), extras: None },
+            origin: inferred
+                .as_ref()
+                .map_or(Origin::Declared, |_| Origin::Inferred { declared: None }),
+            slot: Slot { name: port.name.clone(), desc: inferred, extras: None },
             optional: port.kind == PortKind::Optional,
-            link: Some(link),
-            origin: Origin::Inferred { declared: None },
+            link: None,
         }
     }
 
@@ -161,9 +159,12 @@ macro_rules! extends_slot {
 
             #[inline]
             pub(crate) fn set_inferred(&mut self, desc: Option<Arc<TensorDesc>>, overrule: bool) {
-                let declared = self.declared().filter(|_| !overrule).cloned();
-                self.origin = Origin::Inferred { declared };
-                self.slot.desc = desc;
+                let old = std::mem::replace(&mut self.slot.desc, desc);
+                match self.origin {
+                    _ if overrule => self.origin = Origin::Inferred { declared: None },
+                    Origin::Declared => self.origin = Origin::Inferred { declared: old },
+                    Origin::Inferred { .. } => {}
+                }
             }
         }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use opwright_ir::{Attr, AttrValue, Name, Tensor, TensorDesc};
+use opwright_ir::{Attr, AttrValue, Tensor, TensorDesc};
 
 use crate::{BodyId, Fact, Graph, Input, Node, Output, Result, ValueId};
 
@@ -54,11 +54,10 @@ impl Graph {
         name.map_or(Ok(()), |name| self.require_free_name(body, name))?;
         let mut output = Output::new("y");
         output.set_inferred(Some(Arc::new(tensor.desc.clone())), false);
-        let name = name.map_or_else(|| self.fresh_name(body, "Const"), Name::from);
-        let mut node = Node::new(name, "Const", [], [output]);
+        let mut node = Node::new(name.unwrap_or(""), "Const", [], [output]);
         node.attrs =
             vec![Attr { name: "value".into(), value: AttrValue::Tensor(Box::new(tensor)) }];
-        Ok(self.add(body, node).output(0))
+        Ok(self.add_named(body, || node).output(0))
     }
 
     /// The value for a source. A constant gets its node here.

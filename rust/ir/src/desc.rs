@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::limits::MAX_RANK;
-use crate::{DataType, Dim, Dims, Format, List, same};
+use crate::{DataType, Dim, Dims, Format, List};
 
 /// A dim whose size is not known before the op runs.
 pub const UNKNOWN_DIM: i64 = -1;
@@ -151,7 +151,15 @@ impl TensorDesc {
     /// repeats its blocked shape there.
     #[inline]
     pub fn has_logical_shape(&self) -> bool {
-        self.origin_format.is_plain() && (self.format.is_plain() || self.origin_shape != self.shape)
+        self.origin_format.is_plain()
+            && (self.format.is_plain() || !same(&self.origin_shape, &self.shape))
+    }
+
+    /// The logical shape, if it is known exactly.
+    #[inline]
+    pub fn sizes(&self) -> Option<&[i64]> {
+        let sizes = &self.origin_shape[..];
+        (self.has_logical_shape() && sizes.iter().all(|&size| size >= 0)).then_some(sizes)
     }
 
     /// The logical shape with its ranges, which is what shape rules work on. `None` for an unknown
@@ -176,7 +184,7 @@ impl TensorDesc {
 
     fn dims_in_general(&self) -> Option<Dims> {
         // Ranges describe the shape in memory.
-        let ranged = self.ranges.len() == self.shape.len() && self.origin_shape == self.shape;
+        let ranged = self.ranges.len() == self.shape.len() && same(&self.origin_shape, &self.shape);
         let mut dims = Dims::new();
         for (axis, &size) in self.origin_shape.iter().enumerate() {
             dims.push(match size {
@@ -199,6 +207,12 @@ impl TensorDesc {
         self.sub_format = (packed >> 8) as u16;
         self.c0_code = (packed >> 24) as u8;
     }
+}
+
+/// `left == right`, without a call to `memcmp` for so few items.
+#[inline(always)]
+fn same<T: PartialEq>(left: &[T], right: &[T]) -> bool {
+    left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left == right)
 }
 
 impl PartialEq for TensorDesc {

@@ -17,6 +17,7 @@ mod dtype;
 mod dtype_set;
 mod format;
 pub mod limits;
+mod name;
 mod tensor;
 mod view;
 
@@ -26,15 +27,6 @@ pub use dim::{Dim, Dims, List};
 pub use dtype::DataType;
 pub use dtype_set::DataTypeSet;
 pub use format::Format;
+pub use name::{Name, same_name};
 pub use tensor::Tensor;
 pub use view::{Known, OpView, Operand, Part, Site};
-
-/// A port, attr or op name. Up to 24 bytes are stored inline, so most names never allocate.
-pub type Name = compact_str::CompactString;
-
-/// `left == right` for a few items, such as dims or a port's name, where the call to `memcmp` that
-/// `==` makes costs more than the comparison.
-#[inline(always)]
-pub fn same<T: PartialEq>(left: &[T], right: &[T]) -> bool {
-    left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left == right)
-}

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 
 use crate::limits::MAX_KNOWN_ELEMENTS;
-use crate::{Attr, AttrValue, DataType, Dim, Dims, Name, TensorDesc};
+use crate::{Attr, AttrValue, DataType, Dim, Dims, Name, TensorDesc, same_name};
 
 #[derive(Clone, Copy, Debug)]
 pub struct OpView<'a> {
@@ -18,7 +18,7 @@ pub struct OpView<'a> {
 impl<'a> OpView<'a> {
     #[inline]
     pub fn attr(&self, name: &str) -> Option<&'a AttrValue> {
-        self.attrs.iter().find(|attr| attr.name == name).map(|attr| &attr.value)
+        self.attrs.iter().find(|attr| same_name(&attr.name, name)).map(|attr| &attr.value)
     }
 }
 

@@ -1,7 +1,7 @@
 //! NumPy's broadcasting.
 
 use opwright_ir::{Dim, Dims, List};
-use opwright_registry::{Input, Outcome, refuse};
+use opwright_registry::{Input, Outcome, Output, refuse};
 
 /// Broadcasts `other` into `shape`, or gives the first pair of dims that clash.
 #[inline]
@@ -16,8 +16,28 @@ pub fn broadcast_into(shape: &mut Dims, other: &[Dim]) -> Result<(), (Dim, Dim)>
     Ok(())
 }
 
-/// The shape that `inputs` broadcast to.
+/// Gives `result` the shape that `inputs` broadcast to, which is mostly that of the first.
 #[inline]
+pub fn set_broadcast<'a, 'r>(
+    result: &'r mut Output,
+    inputs: impl IntoIterator<Item = Input<'a>> + Clone,
+) -> Outcome<&'r mut Output> {
+    let mut shapes = inputs.clone().into_iter().map(|input| input.desc().sizes());
+    match shapes.next().flatten() {
+        Some(first) if shapes.all(|other| other.is_some_and(|other| stretches(other, first))) => {
+            Ok(result.set_sizes(first))
+        }
+        _ => Ok(result.set_dims(broadcast(inputs)?)),
+    }
+}
+
+#[inline]
+fn stretches(shape: &[i64], target: &[i64]) -> bool {
+    let Some(leading) = target.len().checked_sub(shape.len()) else { return false };
+    shape.iter().zip(&target[leading..]).all(|(&size, &target)| size == target || size == 1)
+}
+
+/// The shape that `inputs` broadcast to.
 pub fn broadcast<'a>(inputs: impl IntoIterator<Item = Input<'a>>) -> Outcome<Dims> {
     let mut inputs = inputs.into_iter();
     let Some(first) = inputs.next() else { return Ok(Dims::new()) };

@@ -3,7 +3,7 @@
 use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use crate::broadcast::broadcast;
+use crate::broadcast::set_broadcast;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -38,7 +38,7 @@ fn unary(op: &Op, out: &mut Outputs) -> Outcome {
 fn bitwise(op: &Op, out: &mut Outputs) -> Outcome {
     let operands = [op.nth_input(0)?, op.nth_input(1)?];
     let dtype = out.common_dtype(operands);
-    out.push(dtype).set_dims(broadcast(operands)?);
+    set_broadcast(out.push(dtype), operands)?;
     Ok(())
 }
 

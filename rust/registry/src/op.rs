@@ -4,6 +4,7 @@ use std::fmt;
 
 use opwright_ir::{
     AttrValue, DataType, Dim, Dims, Format, Ints, OpView, Operand, Part, Site, Tensor, TensorDesc,
+    same_name,
 };
 
 use crate::{Binding, Culprit, Outcome, Port, PortKind, Prototype, Stop, refuse};
@@ -87,7 +88,7 @@ impl<'a> Op<'a> {
 
     #[inline]
     fn position_of(&self, port: &str) -> Option<usize> {
-        self.prototype.inputs.iter().position(|known| known.name == port)
+        self.prototype.inputs.iter().position(|known| same_name(&known.name, port))
     }
 
     /// An attr as set, or else its default.

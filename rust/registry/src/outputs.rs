@@ -35,6 +35,13 @@ impl Output {
         self
     }
 
+    /// Like [`set_dims`](Self::set_dims) for a static shape, which it writes in place.
+    #[inline]
+    pub fn set_sizes(&mut self, sizes: &[i64]) -> &mut Self {
+        self.dims.insert(Dims::new()).extend(sizes.iter().map(|&size| Dim::fixed(size)));
+        self
+    }
+
     pub fn known(&self) -> Known<'_> {
         self.values.as_deref().map_or(Known::Nothing, Known::Ints)
     }
@@ -95,8 +102,11 @@ impl Outputs {
     #[inline]
     pub fn push_like(&mut self, input: Input) -> &mut Output {
         let output = self.push(input.dtype());
-        output.dims = input.desc().dims();
         output.format = Some(input.format()).filter(|format| format.is_plain());
+        if let Some(sizes) = input.desc().sizes() {
+            return output.set_sizes(sizes);
+        }
+        output.dims = input.desc().dims();
         output
     }
 

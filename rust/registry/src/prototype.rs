@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use opwright_ir::{AttrType, AttrValue, DataType, DataTypeSet, Name};
+use opwright_ir::{AttrType, AttrValue, DataType, DataTypeSet, Name, same_name};
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{StoredAttr, dtypes};
@@ -110,18 +110,18 @@ impl Port {
     }
 
     pub fn names_symbol(&self, symbol: &str) -> bool {
-        matches!(&self.types, PortTypes::Symbol(name) if name == symbol)
+        matches!(&self.types, PortTypes::Symbol(name) if same_name(name, symbol))
     }
 }
 
 impl Prototype {
     #[inline]
     pub fn attr(&self, name: &str) -> Option<&AttrSpec> {
-        self.attrs.iter().find(|attr| attr.name == name)
+        self.attrs.iter().find(|attr| same_name(&attr.name, name))
     }
 
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
-        self.symbols.iter().find(|symbol| symbol.name == name)
+        self.symbols.iter().find(|symbol| same_name(&symbol.name, name))
     }
 
     /// The dtypes that a port admits, if the prototype restricts them.

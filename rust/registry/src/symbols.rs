@@ -1,6 +1,6 @@
 //! The dtypes that follow from a prototype's symbols.
 
-use opwright_ir::{AttrValue, DataType, DataTypeSet, List};
+use opwright_ir::{AttrValue, DataType, DataTypeSet, List, same_name};
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
@@ -26,7 +26,7 @@ pub(crate) fn apply(op: &Op, outputs: &mut Outputs) -> Outcome {
         });
     }
     complete_combination(op, &mut values, outputs);
-    let position_of = |name: &str| symbols.iter().position(|symbol| symbol.name == name);
+    let position_of = |name: &str| symbols.iter().position(|symbol| same_name(&symbol.name, name));
     for (position, symbol) in symbols.iter().enumerate() {
         if let SymbolKind::Promote(names) = &symbol.kind {
             let operands = names.iter().map(|name| position_of(name).map(|at| &values[at]));

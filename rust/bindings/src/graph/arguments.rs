@@ -2,7 +2,7 @@
 
 use opwright_ir::Name;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyString};
+use pyo3::types::{PyInt, PyMapping, PyString};
 
 use crate::errors::{invalid_type, invalid_value};
 
@@ -24,4 +24,14 @@ pub fn count_from_py(count: &Bound<PyAny>) -> PyResult<usize> {
         true => invalid_value(format!("expected a count or position of 0 or more, found {count}")),
         false => invalid_type("an int", count),
     })
+}
+
+pub fn entries<'py>(
+    mapping: &Bound<'py, PyAny>,
+    expected: &str,
+) -> PyResult<Vec<(Name, Bound<'py, PyAny>)>> {
+    let mapping = mapping.cast::<PyMapping>().map_err(|_| invalid_type(expected, mapping))?;
+    let entry =
+        |item: Bound<'py, PyAny>| Ok((name_from_py(&item.get_item(0)?)?, item.get_item(1)?));
+    mapping.items()?.iter().map(entry).collect()
 }

@@ -1,6 +1,6 @@
 //! Subgraphs that are given as functions, or as graphs of their own.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use opwright_graph::{BodyId, MAX_SUBGRAPH_DEPTH};
@@ -8,9 +8,27 @@ use opwright_ir::TensorDesc;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::build::set_outputs;
 use super::class::PyGraph;
+use super::results::set_outputs;
 use crate::errors::{invalid_type, invalid_value};
+
+thread_local! {
+    /// The subgraph whose function is running.
+    static BUILDING: RefCell<Option<PyGraph>> = const { RefCell::new(None) };
+}
+
+/// Moves the `target` of an op into the subgraph being built, if it has none or an outer one. An
+/// outer value is then refused at the line that uses it, and an outer constant is taken in.
+#[inline]
+pub fn confine(py: Python, target: &mut Option<PyGraph>) {
+    BUILDING.with_borrow(|building| match (building, target) {
+        (Some(inner), Some(target)) if inner.store.is(&target.store) => {
+            target.body = target.body.max(inner.body);
+        }
+        (Some(inner), target @ None) => *target = Some(inner.at(py, inner.body)),
+        _ => {}
+    });
+}
 
 /// Runs a function that builds a subgraph. One that nests without end is stopped at the limit.
 pub fn nested<T>(build: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
@@ -57,14 +75,18 @@ pub fn body_from_py(
         Ok((body, arguments.collect::<Result<Vec<_>, _>>()?))
     })?;
     made.push(body);
-    let arguments = PyTuple::new(py, arguments.into_iter().map(|id| target.value(py, id)))?;
-    let results = nested(|| given.call1(arguments))?;
+    let subgraph = target.at(py, body);
+    let arguments = PyTuple::new(py, arguments.into_iter().map(|id| subgraph.value(py, id)))?;
+    let outer = BUILDING.replace(Some(target.at(py, body)));
+    let results = nested(|| given.call1(arguments));
+    BUILDING.replace(outer);
+    let results = results?;
     if results.is_none() {
         return Err(invalid_type(
             &format!("the function for `{slot}` to return its results"),
             &results,
         ));
     }
-    set_outputs(&target.at(py, body), &results)?;
+    set_outputs(&subgraph, &results)?;
     Ok(body)
 }

@@ -1,194 +1,27 @@
-//! From Python's arguments to a [`Draft`], for `Graph.add` and `ow.ops`.
+//! Adding the node that a [`Request`] asks for.
 
 use std::sync::Arc;
 
 use opwright_check::Checker;
-use opwright_graph::{BodyId, Draft, Graph, Hooks, NodeId, PlainType, Source, advise, member_name};
-use opwright_ir::{Attr, DataType, Name};
-use opwright_registry::{Definition, Port, PortKind, PortTypes, Prototype, Registry};
-use opwright_report::{Diagnostic, counted, quoted};
+use opwright_graph::{BodyId, Draft, Graph, Hooks, NodeId, PlainType, Source, member_name};
+use opwright_ir::{DataType, Name};
+use opwright_registry::PortKind;
+use opwright_report::Diagnostic;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyMapping};
+use pyo3::types::PyInt;
 use smallvec::SmallVec;
 
-use super::arguments::{count_from_py, name_from_py};
+use super::arguments::{count_from_py, entries, name_from_py, str_from_py};
 use super::class::{PyGraph, desc_from_py};
-use super::node::PyNode;
 use super::operand::{Typing, is_number, is_sequence, items, source_from_py};
+use super::request::Request;
 use super::value::PyValue;
 use super::{bodies, hooks, raise};
-use crate::attr::attr_from_py;
 use crate::enums::format_from_py;
-use crate::errors::{InferenceError, InvalidTypeError, UnknownNameError, diagnosed, invalid_type};
+use crate::errors::{InferenceError, diagnosed};
 use crate::registry::check_interrupts;
 
-type Argument<'py> = Option<Bound<'py, PyAny>>;
-
-/// The arguments for one node, sorted by what they are for.
-pub struct Request<'a, 'py> {
-    pub name: Argument<'py>,
-    pub outputs: Argument<'py>,
-    pub control_inputs: Argument<'py>,
-    pub formats: Argument<'py>,
-    pub output_descs: Argument<'py>,
-    definition: Option<&'a Definition>,
-    py: Python<'py>,
-    op_type: &'a str,
-    registry: &'a Registry,
-    /// The input ports of a type that has no prototype.
-    own_ports: Vec<Port>,
-    /// Each with the position of its port.
-    operands: SmallVec<[(usize, Bound<'py, PyAny>); 4]>,
-    attrs: Vec<Attr>,
-    subgraphs: Vec<(Name, Bound<'py, PyAny>)>,
-}
-
-impl<'a, 'py> Request<'a, 'py> {
-    #[inline]
-    pub fn new(py: Python<'py>, op_type: &'a str, registry: &'a Registry) -> Self {
-        Self {
-            name: None,
-            outputs: None,
-            control_inputs: None,
-            formats: None,
-            output_descs: None,
-            definition: registry.get(op_type).map(|definition| &**definition),
-            py,
-            op_type,
-            registry,
-            own_ports: Vec::new(),
-            operands: SmallVec::new(),
-            attrs: Vec::new(),
-            subgraphs: Vec::new(),
-        }
-    }
-
-    #[inline]
-    pub fn prototype(&self) -> Option<&'a Prototype> {
-        self.definition.map(|definition| &definition.prototype)
-    }
-
-    #[inline]
-    fn ports(&self) -> &[Port] {
-        self.prototype().map_or(&self.own_ports, |prototype| &prototype.inputs)
-    }
-
-    pub fn take_arguments(
-        &mut self,
-        inputs: Argument<'py>,
-        attrs: Argument<'py>,
-        subgraphs: Argument<'py>,
-    ) -> PyResult<()> {
-        match inputs {
-            Some(inputs) if is_sequence(&inputs) => {
-                self.take_positional(&items(&inputs, "a list")?)?
-            }
-            Some(inputs) => {
-                let inputs = entries(&inputs, "a list or a dict of inputs")?;
-                inputs
-                    .into_iter()
-                    .try_for_each(|(port, operand)| self.take_input(&port, operand))?;
-            }
-            None => {}
-        }
-        for (name, value) in
-            attrs.map_or(Ok(Vec::new()), |attrs| entries(&attrs, "a dict of attrs"))?
-        {
-            self.take_attr(&name, &value)?;
-        }
-        let subgraphs =
-            subgraphs.map_or(Ok(Vec::new()), |all| entries(&all, "a dict of subgraphs"))?;
-        subgraphs.into_iter().try_for_each(|(slot, body)| self.take_subgraph(slot, body))
-    }
-
-    /// The members of a dynamic port come as a list, or inline.
-    #[inline]
-    pub fn take_positional(&mut self, arguments: &[Bound<'py, PyAny>]) -> PyResult<()> {
-        let mut rest = arguments;
-        for position in 0.. {
-            let Some(first) = rest.first() else { break };
-            if self.prototype().is_none() {
-                self.take_input(&member_name("x", position), first.clone())?;
-                rest = &rest[1..];
-                continue;
-            }
-            let Some((port, later)) = self.ports()[position..].split_first() else {
-                let (expected, found) = (counted(position, "input"), arguments.len());
-                let message = format!("{} takes {expected}, but {found} are given", self.op_type);
-                return Err(InvalidTypeError::new_err(message));
-            };
-            let is_inline = port.kind == PortKind::Dynamic && !is_sequence(first);
-            let required = || later.iter().filter(|port| port.kind != PortKind::Optional).count();
-            let count = if is_inline { rest.len().saturating_sub(required()).max(1) } else { 1 };
-            rest[..count].iter().try_for_each(|operand| self.take_at(position, operand.clone()))?;
-            rest = &rest[count..];
-        }
-        Ok(())
-    }
-
-    pub fn take_input(&mut self, name: &str, operand: Bound<'py, PyAny>) -> PyResult<()> {
-        if self.prototype().is_none() {
-            let is_list =
-                is_sequence(&operand) && !operand.get_item(0).is_ok_and(|first| is_number(&first));
-            let kind = match is_list {
-                true => PortKind::Dynamic,
-                false if operand.is_none() => PortKind::Optional,
-                false => PortKind::Required,
-            };
-            self.own_ports.push(Port { name: name.into(), kind, types: PortTypes::Any });
-            return self.take_at(self.own_ports.len() - 1, operand);
-        }
-        let Some(position) = self.ports().iter().position(|port| port.name == name) else {
-            let advice = advise(name, self.ports().iter().map(|port| port.name.as_str()));
-            let message = format!("{} has no input {}; {advice}", self.op_type, quoted(name));
-            return Err(UnknownNameError::new_err(message));
-        };
-        if self.operands.iter().any(|operand| operand.0 == position) {
-            return Err(InvalidTypeError::new_err(format!(
-                "input `{name}` of {} is given twice",
-                self.op_type
-            )));
-        }
-        self.take_at(position, operand)
-    }
-
-    #[inline]
-    fn take_at(&mut self, position: usize, operand: Bound<'py, PyAny>) -> PyResult<()> {
-        if self.ports()[position].kind != PortKind::Dynamic {
-            self.operands.push((position, operand));
-        } else if is_sequence(&operand) {
-            self.operands
-                .extend(items(&operand, "a list")?.into_iter().map(|member| (position, member)));
-        } else if !operand.is_none() {
-            self.operands.push((position, operand));
-        }
-        Ok(())
-    }
-
-    pub fn take_attr(&mut self, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
-        let expected =
-            self.prototype().and_then(|known| known.attr(name)).map(|spec| spec.attr_type);
-        self.attrs.push(Attr {
-            name: name.into(),
-            value: attr_from_py(name, value, expected)?.rounded(),
-        });
-        Ok(())
-    }
-
-    pub fn take_subgraph(&mut self, slot: Name, body: Bound<'py, PyAny>) -> PyResult<()> {
-        let slots =
-            self.prototype().map(|known| known.subgraphs.iter().map(|slot| slot.name.as_str()));
-        if let Some(slots) = slots.filter(|slots| !slots.clone().any(|known| known == slot)) {
-            let (name, advice) = (quoted(&slot), advise(&slot, slots));
-            return Err(UnknownNameError::new_err(format!(
-                "{} has no subgraph {name}; {advice}",
-                self.op_type
-            )));
-        }
-        self.subgraphs.push((slot, body));
-        Ok(())
-    }
-
+impl<'py> Request<'_, 'py> {
     /// Returns the node and its number of outputs. A diagnostic that `is_fatal` raises instead.
     #[inline]
     pub fn add_to(
@@ -211,16 +44,21 @@ impl<'a, 'py> Request<'a, 'py> {
         let (definition, py) = (self.definition?, self.py);
         let options = [&self.outputs, &self.control_inputs, &self.formats, &self.output_descs];
         let plain = PlainType::of(definition).filter(|_| options.iter().all(|it| it.is_none()))?;
-        let name = self.name.as_ref().map(name_from_py).transpose().ok()?;
-        let mut sources = SmallVec::<[_; 4]>::from_elem(None, definition.prototype.inputs.len());
-        for (position, operand) in self.operands.iter().filter(|(_, operand)| !operand.is_none()) {
-            let PyValue { node, slot, .. } = operand.cast_exact::<PyValue>().ok()?.get();
-            sources[*position] = Some(node.store.is(&target.store).then(|| node.id.output(*slot))?);
+        let name = self.name.as_ref().map_or(Ok(""), str_from_py).ok()?;
+        let mut sources = [None; PlainType::MOST_INPUTS];
+        for (position, operand) in &self.operands {
+            match operand.cast_exact::<PyValue>().map(Bound::get) {
+                Ok(PyValue { node, slot, .. }) if node.store.is(&target.store) => {
+                    sources[*position] = Some(node.id.output(*slot));
+                }
+                _ if operand.is_none() => {}
+                _ => return None,
+            }
         }
-        let name = name.filter(|name| !name.is_empty());
+        let sources = &sources[..definition.prototype.inputs.len()];
         let mut state = target.store.get().state(py);
         let graph = Arc::make_mut(&mut state.graph);
-        let id = graph.add_plain(target.body, plain, name, &sources, &mut self.attrs)?;
+        let id = graph.add_plain(target.body, plain, name, sources, &mut self.attrs)?;
         Some((id, definition.prototype.outputs.len()))
     }
 
@@ -270,7 +108,6 @@ impl<'a, 'py> Request<'a, 'py> {
         outcome
     }
 
-    #[inline]
     fn take_options(&self, target: &PyGraph, draft: &mut Draft) -> PyResult<()> {
         if let Some(name) = &self.name {
             draft.set_name(&name_from_py(name)?);
@@ -310,7 +147,6 @@ impl<'a, 'py> Request<'a, 'py> {
         }
     }
 
-    #[inline]
     fn feed(&mut self, target: &PyGraph, graph: &Graph, draft: &mut Draft) -> PyResult<()> {
         self.operands.sort_by_key(|operand| operand.0);
         let mut sources = SmallVec::<[Option<Source>; 4]>::new();
@@ -378,48 +214,4 @@ impl<'a, 'py> Request<'a, 'py> {
         }
         Ok(slots)
     }
-}
-
-/// Takes one result or a list of them. A node stands for all its outputs.
-pub fn set_outputs(target: &PyGraph, values: &Bound<PyAny>) -> PyResult<()> {
-    let py = values.py();
-    let is_single = values.hasattr("__array__")? || values.try_iter().is_err();
-    let mut results = Vec::new();
-    for item in if is_single { vec![values.clone()] } else { items(values, "a list of values")? } {
-        if let Ok(node) = item.cast::<PyNode>() {
-            for value in node.get().outputs(py)? {
-                results.push(Bound::new(py, value)?.into_any());
-            }
-        } else if is_sequence(&item)
-            && item.get_item(0).is_ok_and(|first| first.is_instance_of::<PyValue>())
-        {
-            results.extend(items(&item, "a list")?);
-        } else if item.is_none() {
-            return Err(invalid_type("a Value as a result", &item));
-        } else {
-            results.push(item);
-        }
-    }
-    let graph = target.see(py)?;
-    let source = |result: &Bound<PyAny>| match source_from_py(result, target, &graph)? {
-        Some(source) => Ok(source),
-        None => Ok(Source::Constant(Box::new(Typing::NATURAL.apply(result)?))),
-    };
-    let sources = results.iter().map(source).collect::<PyResult<Vec<_>>>()?;
-    drop(graph);
-    target.edit(py, |graph| {
-        let values = sources.into_iter().map(|source| graph.materialise(target.body, source));
-        let values = values.collect::<Result<Vec<_>, _>>()?;
-        graph.set_results(target.body, &values, &graph.targets(target.body))
-    })
-}
-
-fn entries<'py>(
-    mapping: &Bound<'py, PyAny>,
-    expected: &str,
-) -> PyResult<Vec<(Name, Bound<'py, PyAny>)>> {
-    let mapping = mapping.cast::<PyMapping>().map_err(|_| invalid_type(expected, mapping))?;
-    let entry =
-        |item: Bound<'py, PyAny>| Ok((name_from_py(&item.get_item(0)?)?, item.get_item(1)?));
-    mapping.items()?.iter().map(entry).collect()
 }

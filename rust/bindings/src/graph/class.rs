@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use opwright_check::Checker;
 use opwright_graph::{BodyId, Graph, GraphError, NodeId, ValueId, advise};
+use opwright_ir::TensorDesc;
 use opwright_report::{counted, quoted};
 use pyo3::prelude::*;
 
 use super::arguments::{optional_str_from_py, str_from_py};
 use super::attrs::{AttrTable, Owner};
-use super::build::{Request, set_outputs};
 use super::node::{PyNode, handle_of};
-use super::operand::constant_from_py;
+use super::operand::{constant_from_py, items};
 use super::pickle::{Recipe, recipe};
+use super::request::Request;
+use super::results::set_outputs;
 use super::store::{Handle, Store, resolve_registry};
 use super::value::PyValue;
 use super::{assemble, raise};
@@ -401,11 +403,11 @@ impl PyGraph {
 
     pub(super) fn own_nodes(&self, nodes: &Bound<PyAny>) -> PyResult<Vec<NodeId>> {
         let own = |node: Bound<PyAny>| handle_of(&node)?.within(node.py(), &self.store, self.body);
-        super::operand::items(nodes, "a list of nodes")?.into_iter().map(own).collect()
+        items(nodes, "a list of nodes")?.into_iter().map(own).collect()
     }
 }
 
-pub(super) fn desc_from_py(desc: &Bound<PyAny>) -> PyResult<Arc<opwright_ir::TensorDesc>> {
+pub(super) fn desc_from_py(desc: &Bound<PyAny>) -> PyResult<Arc<TensorDesc>> {
     let desc = desc.cast::<PyTensorDesc>().map_err(|_| invalid_type("a TensorDesc", desc))?;
     Ok(Arc::new(desc.get().0.clone()))
 }

@@ -13,6 +13,8 @@ mod operand;
 mod operator;
 mod pickle;
 mod ports;
+mod request;
+mod results;
 mod store;
 mod value;
 

@@ -1,6 +1,5 @@
 //! `Node`: an op in a graph. An `Operator` is one too, and shares these methods.
 
-use opwright_check::Checker;
 use opwright_graph::{Node, NodeId, Side, ValueId, add_defaults};
 use opwright_registry::PortKind;
 use pyo3::IntoPyObjectExt;
@@ -133,7 +132,7 @@ impl PyNode {
     }
 
     /// A dict of the attrs, with the prototype's default for each that is not set.
-    #[getter]
+    #[getter(_attrs_with_defaults)]
     fn attrs_with_defaults<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let seen = self.0.see(py)?;
         let mut attrs = seen.node().attrs.clone();
@@ -424,22 +423,10 @@ impl PyNode {
     /// Infers, stores and returns the descs of the outputs, from the inputs as they stand.
     fn infer(&self, py: Python) -> PyResult<Vec<PyTensorDesc>> {
         let (Seen { at, graph }, registry) = (self.0.see(py)?, self.0.registry(py).get().current());
-        let (mut report, inference) =
-            opwright_graph::infer_node(&graph, at.id, &mut Checker::new(&registry));
+        let inference = opwright_graph::infer_node(&graph, at.id, &registry);
         drop(graph);
         check_interrupts(py)?;
-        // As in `ow.infer`: GE enforces the dtypes of a symbol, though not those of a plain list.
-        let has_symbols = registry
-            .get(&self.op_type(py)?)
-            .is_some_and(|found| !found.prototype.symbols.is_empty());
-        report.diagnostics.retain(|found| {
-            found.is_error()
-                || found.rule == "doubtful-inputs"
-                || (has_symbols && found.rule == "unlisted-dtype")
-        });
-        if !report.diagnostics.is_empty() {
-            return Err(diagnosed::<InferenceError>(report.diagnostics));
-        }
+        let inference = inference.map_err(diagnosed::<InferenceError>)?;
         at.store.get().edit(py, |graph| {
             inference.apply(graph);
             Ok(())

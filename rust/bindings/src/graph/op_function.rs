@@ -1,19 +1,20 @@
 //! The functions of `ow.ops`.
 
-use opwright_graph::advise;
+use opwright_graph::{BodyId, advise};
 use opwright_ir::Name;
 use opwright_registry::{PortKind, Prototype};
 use opwright_report::{Diagnostic, did_you_mean, quoted};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use smallvec::SmallVec;
 
-use super::arguments::name_from_py;
-use super::build::Request;
+use super::arguments::str_from_py;
+use super::bodies;
 use super::class::PyGraph;
-use super::node::PyNode;
+use super::node::{PyNode, handle_of};
 use super::operand::{is_sequence, items};
+use super::request::Request;
+use super::store::Handle;
 use super::value::PyValue;
 use crate::errors::{InvalidTypeError, UnknownNameError, invalid_type, invalid_value};
 
@@ -27,7 +28,7 @@ pub struct OpFunction(Name);
 #[pymethods]
 impl OpFunction {
     #[new]
-    fn new(op_type: &str) -> Self {
+    fn new(#[pyo3(from_py_with = str_from_py)] op_type: &str) -> Self {
         Self(op_type.into())
     }
 
@@ -42,9 +43,12 @@ impl OpFunction {
         args: &Bound<'py, PyTuple>,
         kwargs: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut arguments = SmallVec::<[_; 4]>::new();
-        args.iter().for_each(|argument| arguments.push(argument));
-        call(args.py(), &self.0, &arguments, kwargs)
+        let py = args.py();
+        match args.len() {
+            1 => call(py, &self.0, &[args.get_item(0)?], kwargs),
+            2 => call(py, &self.0, &[args.get_item(0)?, args.get_item(1)?], kwargs),
+            _ => call(py, &self.0, &Vec::from_iter(args), kwargs),
+        }
     }
 
     fn __repr__(&self) -> String {
@@ -85,8 +89,10 @@ pub fn call<'py>(
     for (slot, body) in prototype.subgraphs.iter().zip(bodies) {
         request.take_subgraph(slot.name.clone(), body.clone())?;
     }
-    for (keyword, value) in keywords.into_iter().flatten() {
-        take_keyword(&mut request, prototype, &name_from_py(&keyword)?, value)?;
+    if let Some(keywords) = keywords {
+        for (keyword, value) in keywords {
+            take_keyword(&mut request, prototype, str_from_py(&keyword)?, value)?;
+        }
     }
 
     let is_fatal = |found: &Diagnostic| found.is_error() || MISTAKES.contains(&&*found.rule);
@@ -143,7 +149,7 @@ fn take_keyword<'py>(
     Ok(())
 }
 
-/// The graph that is named, or else the innermost of the operands' graphs.
+/// The graph that is named, or else the innermost of the operands' graphs and the one being built.
 #[inline]
 fn target_of<'py>(
     py: Python<'py>,
@@ -152,41 +158,54 @@ fn target_of<'py>(
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<PyGraph> {
     let mut target: Option<PyGraph> = None;
-    let mut visit = |argument: &Bound<'py, PyAny>| {
-        if !is_sequence(argument) {
-            return consider(&mut target, argument);
-        }
-        items(argument, "a list")?.iter().try_for_each(|member| consider(&mut target, member))
-    };
-    arguments.iter().try_for_each(&mut visit)?;
-    for (keyword, value) in keywords.into_iter().flatten() {
-        if name_from_py(&keyword)? == "graph" && !value.is_none() {
-            let graph = value.cast::<PyGraph>().map_err(|_| invalid_type("a Graph", &value))?.get();
-            return Ok(graph.at(py, graph.body));
-        }
-        visit(&value)?;
+    for argument in arguments {
+        consider(&mut target, argument)?;
     }
+    if let Some(keywords) = keywords {
+        for (keyword, value) in keywords {
+            if str_from_py(&keyword)? == "graph" && !value.is_none() {
+                let graph = value.cast::<PyGraph>().map_err(|_| invalid_type("a Graph", &value))?;
+                return Ok(graph.get().at(py, graph.get().body));
+            }
+            consider(&mut target, &value)?;
+        }
+    }
+    bodies::confine(py, &mut target);
     target.ok_or_else(|| {
         invalid_value(format!("no input of {op_type} is a Value, so name its graph with `graph=`"))
     })
 }
 
-#[inline]
-fn consider(target: &mut Option<PyGraph>, operand: &Bound<PyAny>) -> PyResult<()> {
-    let py = operand.py();
-    let (handle, body) = match operand.cast_exact::<PyValue>().map(Bound::get) {
-        Ok(PyValue { node, body, .. }) if !node.store.get().is_pool => (node, *body),
-        Ok(PyValue { node, .. }) => (node, node.body(py)?),
-        Err(_) => match operand.cast::<PyNode>().map(Bound::get) {
-            Ok(PyNode(node)) => (node, node.body(py)?),
-            Err(_) => return Ok(()),
-        },
-    };
-    match target {
-        // A subgraph is made after the graph around it.
-        Some(known) if known.store.is(&handle.store) => known.body = known.body.max(body),
-        Some(_) => {}
-        None => *target = Some(PyGraph { store: handle.store.clone_ref(py), body }),
+#[inline(always)]
+fn consider(target: &mut Option<PyGraph>, argument: &Bound<PyAny>) -> PyResult<()> {
+    let py = argument.py();
+    match argument.cast_exact::<PyValue>().map(Bound::get) {
+        Ok(PyValue { node, body, .. }) if !node.store.get().is_pool => {
+            narrow(py, target, node, *body);
+            Ok(())
+        }
+        _ => consider_other(target, argument),
+    }
+}
+
+fn consider_other(target: &mut Option<PyGraph>, argument: &Bound<PyAny>) -> PyResult<()> {
+    let py = argument.py();
+    let members = is_sequence(argument).then(|| items(argument, "a list")).transpose()?;
+    for member in members.as_deref().unwrap_or(std::slice::from_ref(argument)) {
+        if member.is_instance_of::<PyValue>() || member.is_instance_of::<PyNode>() {
+            let handle = handle_of(member)?;
+            narrow(py, target, &handle, handle.body(py)?);
+        }
     }
     Ok(())
+}
+
+#[inline]
+fn narrow(py: Python, target: &mut Option<PyGraph>, operand: &Handle, body: BodyId) {
+    match target {
+        // A subgraph is made after the graph around it.
+        Some(known) if known.store.is(&operand.store) => known.body = known.body.max(body),
+        Some(_) => {}
+        None => *target = Some(PyGraph { store: operand.store.clone_ref(py), body }),
+    }
 }

@@ -8,7 +8,7 @@ use opwright_graph::{BodyId, Graph, Node};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::arguments::str_from_py;
+use super::arguments::{optional_str_from_py, str_from_py};
 use super::node::{PyNode, node_to_py};
 use super::store::{Handle, Store, resolve_registry};
 use super::{assemble, hooks};
@@ -55,12 +55,14 @@ impl PyOperator {
     fn new(
         py: Python,
         #[pyo3(from_py_with = str_from_py)] op_type: &str,
-        name: Option<String>,
+        #[pyo3(from_py_with = optional_str_from_py)] name: Option<&str>,
         registry: Option<&Bound<PyAny>>,
     ) -> PyResult<PyClassInitializer<Self>> {
         static UNNAMED: AtomicU64 = AtomicU64::new(0);
-        let name = name
-            .unwrap_or_else(|| format!("{op_type}_{}", UNNAMED.fetch_add(1, Ordering::Relaxed)));
+        let name = name.map_or_else(
+            || format!("{op_type}_{}", UNNAMED.fetch_add(1, Ordering::Relaxed)),
+            Into::into,
+        );
         let registry = resolve_registry(py, registry)?;
         let mut node = match registry.get().current().get(op_type) {
             Some(definition) => Node::from_prototype(name, &definition.prototype),

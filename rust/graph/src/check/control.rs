@@ -1,13 +1,15 @@
 //! Nodes that hold subgraphs: branches, loops and calls.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use opwright_ir::{AttrValue, DataType};
-use opwright_registry::Prototype;
+use opwright_registry::{Prototype, Subgraph};
 use opwright_report::{Rule, counted, quoted};
 
 use super::judge::{Verdict, reconcile};
 use super::rules::{SUBGRAPH_DTYPE, SUBGRAPH_SIGNATURE};
-use super::{Walk, blame};
+use super::{Inference, Walk, blame};
 use crate::edit::PARENT_INDEX;
 use crate::{BodyId, Fact, Node, NodeId, Stage};
 
@@ -127,8 +129,7 @@ impl Walk<'_, '_> {
             return faults;
         }
         let declared = prototype.into_iter().flat_map(|prototype| &prototype.subgraphs);
-        let lacks =
-            |port: &&opwright_registry::Subgraph| !names.iter().any(|n| n.starts_with(&*port.name));
+        let lacks = |port: &&Subgraph| !names.iter().any(|n| n.starts_with(&*port.name));
         let empty = names.iter().zip(&node.subgraphs).filter(|(_, slot)| slot.body.is_none());
         for name in declared.filter(lacks).map(|port| &port.name).chain(empty.map(|pair| pair.0)) {
             faults.push(format!("the subgraph {} is missing", quoted(name)));
@@ -226,7 +227,7 @@ impl Walk<'_, '_> {
         let mut state: Vec<Fact> = earlier.iter().zip(inputs).map(|(a, b)| a.widen(b)).collect();
         let agree = loop {
             let (diagnostics, oddities) = (self.diagnostics.len(), self.oddities.clone());
-            let changes = self.changes.as_ref().map_or(0, Vec::len);
+            let mark = self.changes.as_ref().map(Inference::mark);
             let results = self.call(node, body, &state);
             let failed = self.diagnostics[diagnostics..].iter().any(|found| found.is_error());
             let variables = &mut state[bounds.min(inputs.len())..];
@@ -238,7 +239,7 @@ impl Walk<'_, '_> {
                 let mut wider = variable.widen(result);
                 // A loop variable keeps its dtype, even where the body's rules cannot tell.
                 if wider.desc.dtype != variable.desc.dtype {
-                    std::sync::Arc::make_mut(&mut wider.desc).dtype = variable.desc.dtype;
+                    Arc::make_mut(&mut wider.desc).dtype = variable.desc.dtype;
                 }
                 settled &= wider.desc == variable.desc;
                 *variable = wider;
@@ -247,7 +248,9 @@ impl Walk<'_, '_> {
                 break true;
             }
             self.diagnostics.truncate(diagnostics);
-            self.changes.iter_mut().for_each(|all| all.truncate(changes));
+            if let Some((changes, mark)) = self.changes.as_mut().zip(mark) {
+                changes.rewind(mark);
+            }
             self.oddities = oddities;
         };
         conditions.iter().for_each(|&condition| drop(self.call(node, condition, &state)));

@@ -6,22 +6,21 @@
 mod blame;
 mod control;
 mod dump;
+mod inference;
 mod judge;
 mod rules;
 mod view;
 mod walk;
 
-use std::sync::Arc;
-
 use opwright_check::Checker;
-use opwright_ir::TensorDesc;
-use opwright_registry::Prototype;
+use opwright_registry::{Prototype, Registry};
 use opwright_report::{Diagnostic, Report, Rule};
 
 pub(crate) use control::parent_slot;
+pub use inference::Inference;
 pub(crate) use walk::Walk;
 
-use crate::{Fact, Graph, NodeId, ValueId, hooks};
+use crate::{Graph, NodeId, hooks};
 
 /// Every rule of this crate.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
@@ -39,10 +38,26 @@ pub fn infer(graph: &Graph, checker: &mut Checker) -> (Report, Inference) {
 }
 
 /// Infers one node from its producers as they stand. An unlinked input counts as described.
-pub fn infer_node(graph: &Graph, id: NodeId, checker: &mut Checker) -> (Report, Inference) {
-    let mut walk = Walk::new(graph, checker, true);
-    walk.lone_node(id, &graph.input_facts(id));
-    walk.finish()
+///
+/// It fails on errors, and on the warnings about what GE's own inference would fail on.
+pub fn infer_node(
+    graph: &Graph,
+    id: NodeId,
+    registry: &Registry,
+) -> Result<Inference, Vec<Diagnostic>> {
+    let mut checker = Checker::new(registry);
+    let mut walk = Walk::new(graph, &mut checker, true);
+    walk.lone_node(id, graph.input_facts(id));
+    let (Report { diagnostics: mut faults, .. }, inference) = walk.finish();
+    // GE enforces the dtypes of a symbol, though not those of a plain list.
+    let definition = registry.get(graph[id].op_type());
+    let has_symbols = definition.is_some_and(|found| !found.prototype.symbols.is_empty());
+    faults.retain(|fault| {
+        fault.is_error()
+            || fault.rule == rules::DOUBTFUL_INPUTS
+            || (has_symbols && fault.rule == rules::UNLISTED_DTYPE)
+    });
+    if faults.is_empty() { Ok(inference) } else { Err(faults) }
 }
 
 /// What GE's `Verify` asks: required inputs are linked, required attrs set, the verifier content.
@@ -60,42 +75,6 @@ pub fn verify(graph: &Graph, id: NodeId, prototype: Option<&Prototype>) -> Vec<D
         faults.extend(verifier.run(scratch, copy).err().map(|why| blame::refused(node, &why)));
     }
     faults.into_iter().map(|fault| blame::at_node(fault, graph, node)).collect()
-}
-
-/// The descs that inference would change.
-#[derive(Default, Debug)]
-pub struct Inference {
-    changes: Vec<Change>,
-}
-
-#[derive(Debug)]
-enum Change {
-    Input(NodeId, usize, Arc<TensorDesc>),
-    /// The flag says that the result contradicts what was declared.
-    Output(ValueId, Fact, bool),
-}
-
-impl Inference {
-    /// Slots that have been removed in the meantime are skipped.
-    pub fn apply(self, graph: &mut Graph) {
-        for change in self.changes {
-            let (Change::Input(node, ..) | Change::Output(ValueId { node, .. }, ..)) = change;
-            let Some(Some(node)) = graph.nodes.get_mut(node.index()) else { continue };
-            match change {
-                Change::Input(_, slot, desc) => {
-                    if let Some(input) = node.inputs.get_mut(slot) {
-                        input.set_inferred(Some(desc), false);
-                    }
-                }
-                Change::Output(value, fact, overrule) => {
-                    if let Some(output) = node.outputs.get_mut(value.index()) {
-                        output.set_inferred(Some(fact.desc), overrule);
-                        output.content = fact.content;
-                    }
-                }
-            }
-        }
-    }
 }
 
 impl Graph {

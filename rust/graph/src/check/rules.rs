@@ -42,7 +42,9 @@ rules! {
 }
 
 // Rules of the checker that a graph treats in a way of its own.
+pub(crate) const DOUBTFUL_INPUTS: &str = "doubtful-inputs";
 pub(crate) const KERNEL_NOT_LISTED: &str = "kernel-not-listed";
 pub(crate) const OUTPUT_MISMATCH: &str = "output-mismatch";
 pub(crate) const UNKNOWN_ATTR: &str = "unknown-attr";
 pub(crate) const UNKNOWN_OP: &str = "unknown-op";
+pub(crate) const UNLISTED_DTYPE: &str = "unlisted-dtype";

@@ -1,13 +1,14 @@
 //! A node as the rules over one op see it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use opwright_ir::{Attr, OpView, Operand};
+use opwright_ir::{Attr, OpView, Operand, TensorDesc};
 use opwright_registry::{Prototype, Registry};
 use smallvec::SmallVec;
 
 use super::dump;
-use crate::{Fact, Graph, Node, NodeId, Side, Stage, ValueId};
+use crate::{Content, Fact, Graph, Input, Node, NodeId, Side, Stage};
 
 /// Attrs that GE sets on ops of any type, though they have no leading underscore.
 const BOOKKEEPING: [&str; 1] = ["is_input_const"];
@@ -21,13 +22,10 @@ pub(super) struct Placement {
 }
 
 impl Placement {
-    #[inline]
+    #[inline(always)]
     pub fn of(node: &Node, prototype: Option<&Prototype>) -> Self {
-        let Some(prototype) = prototype else { return Self { inputs: None, outputs: None } };
-        Self {
-            inputs: node.port_order(Side::Input, prototype),
-            outputs: node.port_order(Side::Output, prototype),
-        }
+        let order = |side| node.port_order(side, prototype?);
+        Self { inputs: order(Side::Input), outputs: order(Side::Output) }
     }
 
     #[inline]
@@ -37,7 +35,7 @@ impl Placement {
     }
 
     /// `facts` are in slot order, one per slot or none at all.
-    #[inline]
+    #[inline(always)]
     pub fn push_operands<'a>(
         &self,
         node: &'a Node,
@@ -95,39 +93,48 @@ impl Graph {
 
     /// The inputs of a node, from its producers as they stand.
     pub(crate) fn input_facts(&self, id: NodeId) -> Vec<Fact> {
-        self.facts_from(&self[id], |value| self.fact(value)).collect()
+        let (node, mut facts) = (&self[id], Vec::new());
+        let produced = |input: &Input| input.source().map_or_else(Fact::absent, |it| self.fact(it));
+        facts.extend(node.inputs.iter().map(produced));
+        self.weigh_records(node, &mut facts);
+        facts
     }
 
-    /// The inputs of a node, given what is `produced`.
+    /// Turns what is produced for each input of a node into what that input holds, where it has a
+    /// desc of its own.
     #[inline]
-    pub(super) fn facts_from(
-        &self,
-        node: &Node,
-        produced: impl Fn(ValueId) -> Fact,
-    ) -> impl Iterator<Item = Fact> {
-        let is_dump = self.stage == Stage::Dump;
-        let is_uninferred = is_dump && dump::is_uninferred(node);
-        node.inputs.iter().map(move |input| {
-            let produced = input.source().map(&produced);
-            let doubted = produced.as_ref().filter(|_| is_dump);
-            let doubted = doubted.and_then(|fact| dump::input_fact(input, fact, is_uninferred));
-            doubted.unwrap_or_else(|| self.input_fact(input, produced))
-        })
-    }
-
-    /// Compiler passes leave edges whose ends disagree, so a node of a dump goes by its own record.
-    #[inline]
-    fn input_fact(&self, input: &crate::Input, produced: Option<Fact>) -> Fact {
-        let recorded = input.declared();
-        match (produced, recorded) {
-            (Some(produced), Some(desc)) if self.stage != Stage::Source && !desc.is_absent() => {
-                let same = desc.dtype == produced.desc.dtype && desc.shape == produced.desc.shape;
-                let own = Fact::new(desc.clone());
-                if same { Fact { content: produced.content, ..own } } else { own }
+    pub(super) fn weigh_records(&self, node: &Node, facts: &mut [Fact]) {
+        let is_uninferred = self.stage == Stage::Dump && dump::is_uninferred(node);
+        for (input, fact) in node.inputs.iter().zip(facts) {
+            if let Some(recorded) = input.declared() {
+                self.weigh_record(input, recorded, fact, is_uninferred);
             }
-            (Some(produced), _) => produced.seen_by(input),
-            (None, Some(desc)) if !input.optional => Fact::new(desc.clone()),
-            (None, _) => Fact::absent(),
+        }
+    }
+
+    fn weigh_record(
+        &self,
+        input: &Input,
+        recorded: &Arc<TensorDesc>,
+        fact: &mut Fact,
+        is_uninferred: bool,
+    ) {
+        if input.source().is_none() {
+            if !input.optional {
+                fact.desc = recorded.clone();
+            }
+        } else if self.stage == Stage::Source || recorded.is_absent() {
+            fact.adapt_to(input);
+        } else if self.stage == Stage::Dump
+            && let Some(doubted) = dump::input_fact(input, fact, is_uninferred)
+        {
+            *fact = doubted;
+        } else {
+            // Compiler passes leave edges whose ends disagree, so a node goes by its own record.
+            if (recorded.dtype, &recorded.shape) != (fact.desc.dtype, &fact.desc.shape) {
+                fact.content = Content::Unknown;
+            }
+            (fact.desc, fact.suspect) = (recorded.clone(), false);
         }
     }
 }

@@ -7,10 +7,11 @@ use opwright_check::Checker;
 use opwright_ir::TensorDesc;
 use opwright_report::{Diagnostic, Report, counted, quoted};
 
+use super::inference::OutputChange;
 use super::judge::Verdict;
 use super::rules::{DUPLICATE_NAME, UNUSED_SUBGRAPH};
-use super::{Change, Inference, blame, dump};
-use crate::{BodyId, Content, Fact, Graph, Node, NodeId, Stage, ValueId};
+use super::{Inference, blame, dump};
+use crate::{BodyId, Content, Fact, Graph, Input, Node, NodeId, Stage, Use, ValueId};
 
 /// How many op types the summary of a dump names.
 const TYPES_SHOWN: usize = 8;
@@ -20,7 +21,7 @@ pub(crate) struct Walk<'a, 'r> {
     pub(super) checker: &'a mut Checker<'r>,
     pub(super) diagnostics: Vec<Diagnostic>,
     /// `None` if the caller only wants the diagnostics.
-    pub(super) changes: Option<Vec<Change>>,
+    pub(super) changes: Option<Inference>,
     /// The widest loop variables seen for each loop body, so that nested loops settle quickly.
     pub(super) loops: BTreeMap<BodyId, Vec<Fact>>,
     pub(super) oddities: Oddities,
@@ -44,6 +45,7 @@ struct Facts {
     /// Where the results of each node start.
     starts: Vec<Option<u32>>,
     results: Vec<Fact>,
+    spoilt: Fact,
 }
 
 impl Facts {
@@ -51,15 +53,15 @@ impl Facts {
         let ids = || nodes.iter().map(|id| id.index());
         let lowest_id = ids().min().unwrap_or(0);
         let starts = vec![None; ids().max().map_or(0, |highest| highest - lowest_id + 1)];
-        Self { lowest_id, starts, results: Vec::with_capacity(nodes.len()) }
+        Self { lowest_id, starts, results: Vec::with_capacity(nodes.len()), spoilt: Fact::spoilt() }
     }
 
     /// Only on a cycle is a producer not judged before its consumer.
     #[inline]
-    fn of(&self, value: ValueId) -> Fact {
+    fn of(&self, value: ValueId) -> &Fact {
         match self.starts[value.node.index() - self.lowest_id] {
-            Some(start) => self.results[start as usize + value.index()].clone(),
-            None => Fact::spoilt(),
+            Some(start) => &self.results[start as usize + value.index()],
+            None => &self.spoilt,
         }
     }
 }
@@ -69,7 +71,7 @@ impl<'a, 'r> Walk<'a, 'r> {
     pub fn new(graph: &'a Graph, checker: &'a mut Checker<'r>, infer: bool) -> Self {
         let (diagnostics, loops, oddities, open_draft) = Default::default();
         checker.in_graph = true;
-        let changes = infer.then(Vec::new);
+        let changes = infer.then(Inference::default);
         Self { graph, checker, diagnostics, changes, loops, oddities, open_draft }
     }
 
@@ -101,14 +103,15 @@ impl<'a, 'r> Walk<'a, 'r> {
     #[inline]
     pub fn finish(self) -> (Report, Inference) {
         let report = Report { notes: self.oddities.summary(), ..Report::from(self.diagnostics) };
-        (report, Inference { changes: self.changes.unwrap_or_default() })
+        (report, self.changes.unwrap_or_default())
     }
 
     /// Returns the results of the body. `arguments` are what its Data nodes stand for.
     pub(super) fn body(&mut self, body: BodyId, arguments: &HashMap<NodeId, Fact>) -> Vec<Fact> {
         let graph = self.graph;
         let order = graph.topological_order(body);
-        let namesakes = graph[body].namesakes.iter().map(|&id| blame::namesake(graph, &graph[id]));
+        let namesakes =
+            graph[body].names.namesakes.iter().map(|&id| blame::namesake(graph, &graph[id]));
         self.diagnostics.extend(namesakes);
         // The dataflow loops of TensorFlow 1 are cycles by design.
         let is_loop = |cycle: &[NodeId]| {
@@ -120,32 +123,35 @@ impl<'a, 'r> Walk<'a, 'r> {
         self.diagnostics.extend(cycles.map(|cycle| blame::cycle(graph, cycle)));
 
         let mut facts = Facts::for_nodes(&order.nodes);
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        let (mut inputs, mut outputs, absent) = (Vec::new(), Vec::new(), Fact::absent());
         for &id in &order.nodes {
             let node = &graph[id];
-            inputs.clear();
-            inputs.extend(graph.facts_from(node, |value| facts.of(value)));
+            let produced = |input: &Input| input.source().map_or(&absent, |value| facts.of(value));
+            inputs.extend(node.inputs.iter().map(produced).cloned());
+            graph.weigh_records(node, &mut inputs);
             let verdict = if node.is_data() {
                 self.data(node, arguments.get(&id), &mut inputs, &mut outputs)
             } else {
                 self.linked_node(node, &inputs, &mut outputs)
             };
-            self.record(id, &inputs, &outputs, verdict);
+            self.record(id, &mut inputs, &outputs, verdict);
             facts.starts[id.index() - facts.lowest_id] = Some(facts.results.len() as u32);
             facts.results.append(&mut outputs);
         }
         let results = graph.outputs(body).into_iter();
-        results.map(|value| value.map_or_else(Fact::spoilt, |value| facts.of(value))).collect()
+        results
+            .map(|value| value.map_or_else(Fact::spoilt, |value| facts.of(value).clone()))
+            .collect()
     }
 
-    pub(super) fn lone_node(&mut self, id: NodeId, inputs: &[Fact]) {
-        let (node, mut inputs, mut outputs) = (&self.graph[id], inputs.to_vec(), Vec::new());
+    pub(super) fn lone_node(&mut self, id: NodeId, mut inputs: Vec<Fact>) {
+        let (node, mut outputs) = (&self.graph[id], Vec::new());
         let verdict = if node.is_data() {
             self.data(node, None, &mut inputs, &mut outputs)
         } else {
             self.node(node, &inputs, true, &mut outputs)
         };
-        self.record(id, &inputs, &outputs, verdict);
+        self.record(id, &mut inputs, &outputs, verdict);
     }
 
     #[inline]
@@ -160,7 +166,7 @@ impl<'a, 'r> Walk<'a, 'r> {
             });
             self.oddities.mismatched_edges += mismatched.count();
         }
-        let unfed = |(input, fact): (&crate::Input, &Fact)| {
+        let unfed = |(input, fact): (&Input, &Fact)| {
             let recorded = graph.stage == Stage::Dump && !fact.desc.is_absent();
             input.link.is_none() && !input.optional && !recorded
         };
@@ -172,19 +178,20 @@ impl<'a, 'r> Walk<'a, 'r> {
         self.node(node, inputs, self.diagnostics.len() == before, outputs)
     }
 
+    /// Notes the descs that differ from the node's, and leaves `inputs` empty.
     #[inline]
-    fn record(&mut self, id: NodeId, inputs: &[Fact], outputs: &[Fact], verdict: Verdict) {
-        let Some(changes) = &mut self.changes else { return };
+    fn record(&mut self, id: NodeId, inputs: &mut Vec<Fact>, outputs: &[Fact], verdict: Verdict) {
+        let Some(changes) = &mut self.changes else { return inputs.clear() };
         let node = &self.graph[id];
         let stays = |recorded: &TensorDesc, fact: &Fact| {
             self.graph.stage == Stage::Dump && dump::outranks(recorded, &fact.desc)
         };
-        for (slot, (input, fact)) in node.inputs.iter().zip(inputs).enumerate() {
+        for (slot, (input, fact)) in node.inputs.iter().zip(inputs.drain(..)).enumerate() {
             if (input.link.is_some() || node.is_data())
                 && input.desc.as_ref() != Some(&fact.desc)
-                && !input.declared().is_some_and(|desc| stays(desc, fact))
+                && !input.declared().is_some_and(|desc| stays(desc, &fact))
             {
-                changes.push(Change::Input(id, slot, fact.desc.clone()));
+                changes.inputs.push((Use { node: id, slot: slot as u32 }, fact.desc));
             }
         }
         for (slot, (output, fact)) in node.outputs.iter().zip(outputs).enumerate() {
@@ -194,8 +201,12 @@ impl<'a, 'r> Walk<'a, 'r> {
             // A Const's attr holds its data, and may be changed.
             let content = if node.is_const() { &Content::Unknown } else { &fact.content };
             if output.desc.as_ref() != Some(desc) || output.content != *content {
-                let fact = Fact { content: content.clone(), ..Fact::new(desc.clone()) };
-                changes.push(Change::Output(id.output(slot), fact, verdict == Verdict::Overruled));
+                changes.outputs.push(OutputChange {
+                    value: id.output(slot),
+                    desc: desc.clone(),
+                    content: content.clone(),
+                    overrules: verdict == Verdict::Overruled,
+                });
             }
         }
     }

@@ -3,7 +3,7 @@
 use opwright_ir::DataType;
 use opwright_registry::{Op, Outcome, Outputs};
 
-use crate::broadcast::broadcast;
+use crate::broadcast::set_broadcast;
 use crate::values::{self, Formula};
 use crate::{BuiltIn, op};
 
@@ -73,7 +73,7 @@ pub const OPS: &[BuiltIn] = &[
 pub fn arithmetic(op: &Op, out: &mut Outputs) -> Outcome {
     op.nth_input(0)?;
     let dtype = out.common_dtype(op.inputs());
-    out.push(dtype).set_dims(broadcast(op.inputs())?);
+    set_broadcast(out.push(dtype), op.inputs())?;
     Ok(())
 }
 
@@ -82,7 +82,7 @@ pub fn arithmetic(op: &Op, out: &mut Outputs) -> Outcome {
 fn folding(op: &Op, out: &mut Outputs, formula: Formula<2>) -> Outcome {
     let inputs = [op.nth_input(0)?, op.nth_input(1)?];
     let dtype = out.common_dtype(inputs);
-    values::fold(out.push(dtype).set_dims(broadcast(inputs)?), inputs, formula);
+    values::fold(set_broadcast(out.push(dtype), inputs)?, inputs, formula);
     Ok(())
 }
 
@@ -101,7 +101,7 @@ fn modulo(op: &Op, out: &mut Outputs) -> Outcome {
 fn multiply(op: &Op, out: &mut Outputs) -> Outcome {
     let inputs @ [x1, x2] = [op.nth_input(0)?, op.nth_input(1)?];
     let dtype = x1.dtype().promote(x2.dtype()).unwrap_or(DataType::UNDEFINED);
-    values::fold(out.push(dtype).set_dims(broadcast(inputs)?), inputs, values::product);
+    values::fold(set_broadcast(out.push(dtype), inputs)?, inputs, values::product);
     Ok(())
 }
 
@@ -111,20 +111,20 @@ fn real_divide(op: &Op, out: &mut Outputs) -> Outcome {
         DataType::BOOL => DataType::FLOAT,
         dtype => dtype,
     };
-    out.push(dtype).set_dims(broadcast(inputs)?);
+    set_broadcast(out.push(dtype), inputs)?;
     Ok(())
 }
 
 /// The prototype's symbols give the dtype.
 fn promoting(op: &Op, out: &mut Outputs) -> Outcome {
-    out.push(DataType::UNDEFINED).set_dims(broadcast(op.inputs())?);
+    set_broadcast(out.push(DataType::UNDEFINED), op.inputs())?;
     Ok(())
 }
 
 fn compare(op: &Op, out: &mut Outputs) -> Outcome {
     let inputs = [op.nth_input(0)?, op.nth_input(1)?];
     out.common_dtype(inputs);
-    out.push(DataType::BOOL).set_dims(broadcast(inputs)?);
+    set_broadcast(out.push(DataType::BOOL), inputs)?;
     Ok(())
 }
 

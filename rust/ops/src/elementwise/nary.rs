@@ -4,7 +4,7 @@ use opwright_ir::{Dim, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
 use super::binary::arithmetic;
-use crate::broadcast::{broadcast, broadcast_into};
+use crate::broadcast::{broadcast, broadcast_into, set_broadcast};
 use crate::checks::{advise_on_member_count, insist, same_shape};
 use crate::values;
 use crate::{BuiltIn, op};
@@ -47,7 +47,7 @@ fn eltwise(op: &Op, out: &mut Outputs) -> Outcome {
 
 fn clip(op: &Op, out: &mut Outputs) -> Outcome {
     let dtype = out.leading_dtype(op.inputs());
-    out.push(dtype).set_dims(broadcast(op.inputs())?);
+    set_broadcast(out.push(dtype), op.inputs())?;
     Ok(())
 }
 
@@ -55,7 +55,7 @@ fn clip(op: &Op, out: &mut Outputs) -> Outcome {
 fn add_scaled(op: &Op, out: &mut Outputs) -> Outcome {
     let tensors = [op.input("input_data")?, op.input("x1")?, op.input("x2")?];
     let dtype = out.leading_dtype(tensors);
-    out.push(dtype).set_dims(broadcast(tensors)?);
+    set_broadcast(out.push(dtype), tensors)?;
     Ok(())
 }
 
@@ -64,7 +64,7 @@ fn masked_fill(op: &Op, out: &mut Outputs) -> Outcome {
     // A scalar declared as `[1]` must not add a dim.
     let value =
         op.optional("value").filter(|value| value.dims().is_ok_and(|dims| dims[..] != [Dim::ONE]));
-    out.push(x.dtype()).set_dims(broadcast([x, mask].into_iter().chain(value))?);
+    set_broadcast(out.push(x.dtype()), [x, mask].into_iter().chain(value))?;
     Ok(())
 }
 
@@ -97,7 +97,7 @@ fn condition_fits(condition: Input, dims: &[Dim]) -> Outcome {
 fn select_broadcasting(op: &Op, out: &mut Outputs) -> Outcome {
     let inputs = [op.input("condition")?, op.input("then")?, op.input("else")?];
     let dtype = out.common_dtype([inputs[1], inputs[2]]);
-    values::fold(out.push(dtype).set_dims(broadcast(inputs)?), inputs, values::choice);
+    values::fold(set_broadcast(out.push(dtype), inputs)?, inputs, values::choice);
     Ok(())
 }
 
