@@ -60,6 +60,8 @@ def test_every_truncation_is_an_error_at_the_end():
         lambda: b'[{"op": "NoOp", "x": ' + b'{"x": ' * 100_000,
         lambda: text_of([entry(inputs=[tensor([1] * 100_000)])]),
         lambda: text_of([entry("AddN", [tensor()] * 70_000)]),
+        lambda: text_of([entry(inputs=[tensor([7])])]).replace(b"7", b"1," * 30_000_000 + b"1"),
+        lambda: text_of([entry(attr=[attr("_a", "list_int", [1] * 4_000_000)])]),
         lambda: b'[{"op": "' + b"x" * (65 << 20) + b'"}]',
     ],
 )

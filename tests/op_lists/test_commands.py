@@ -182,8 +182,8 @@ def test_ctrl_c_stops_a_long_check():
     Path("many.json").write_bytes(text_of([entry()] * 100_000))
     # Hundreds of gigabytes of input, which only the interrupt can end.
     script = """
-from opwright._check import Checks, Registry, make_settings
-checks = Checks(make_settings(Registry()), jobs=2, ignore=[])
+from opwright._check import Checks, Registry, Settings
+checks = Checks(Settings(Registry(), [], None), jobs=2, ignore=[])
 import os, signal, threading
 threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
 signal.signal(signal.SIGINT, signal.default_int_handler)

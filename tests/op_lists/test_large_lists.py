@@ -46,6 +46,31 @@ def test_the_report_is_the_same_on_any_number_of_threads(workload, layout, tmp_p
         assert lines[found.line - 1].startswith('"fp16"', found.column - 1)
 
 
+@pytest.mark.parametrize("line_break", [b"\n", b"\r\n", b"\r", b" \n\t \n"])
+@pytest.mark.parametrize("indent", [0, 3, 4, "\t", 20])
+def test_white_space_changes_no_op(workload, line_break, indent):
+    entries = workload[:700]
+    text = text_of(entries, indent=indent).replace(b"\n", line_break)
+    report = ow.check(text, jobs=2)
+    assert (report.op_count, report.diagnostics) == (len(entries), [])
+    names = [[op.file_name for op in ow.parse_op_list(source)] for source in (text, entries)]
+    assert names[0] == names[1]
+
+
+@pytest.mark.parametrize("edge", [256 << 10, 264 << 10], ids=["piece", "buffer"])
+def test_any_byte_of_an_entry_may_fall_on_an_edge(edge, tmp_path):
+    wrong = entry(outputs=[tensor([8, 17])], attr=[attr("_axes", "list_int", [1, 20])])
+    text = text_of([wrong], indent=2).replace(b"\n", b"\r\n")[1:-1]
+    expected = [found.message for found in ow.check([wrong]).diagnostics]
+    assert expected
+    first = text_of([entry()], indent=2).replace(b"\n", b"\r\n")[:-1] + b","
+    for shift in range(len(text)):
+        path = tmp_path / "ops.json"
+        path.write_bytes(first.ljust(edge - shift, b"\t" if shift % 2 else b" ") + text + b"]")
+        report = ow.check(path, jobs=2)
+        assert (report.op_count, [found.message for found in report.diagnostics]) == (2, expected)
+
+
 def test_text_that_looks_like_entries_misleads_no_thread():
     decoys = [{"op": "Add"}] * 3000
     in_a_key = entry(comment=decoys)

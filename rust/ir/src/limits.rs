@@ -12,6 +12,9 @@ pub const MAX_JSON_DEPTH: usize = 1024;
 /// Bytes in one op-list entry, or in a JSON document that is read whole.
 pub const MAX_JSON_VALUE_BYTES: usize = 64 << 20;
 
+/// Numbers, strings, arrays and other values in one such entry or document.
+pub const MAX_JSON_VALUES: usize = 4_000_000;
+
 /// Elements in a constant that shape rules read or pass on. Longer ones count as unknown.
 pub const MAX_KNOWN_ELEMENTS: usize = 4096;
 

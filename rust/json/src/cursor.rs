@@ -1,17 +1,15 @@
 //! The pull reader of the fast path.
 
-use crate::Number;
+use crate::words::{GAP, after_plain_text, after_white_space, next_line, small_int};
+use crate::{Number, Phrase};
 
-/// Reads tokens from borrowed bytes. Every method skips white space before its token, and answers
-/// `None` for whatever it does not handle, be that a fault, the end of the bytes, or valid JSON that
-/// is merely unusual. The position means nothing after that.
+/// Reads tokens from borrowed bytes. A method that gives an `Option` skips white space before its
+/// token, and answers `None` for whatever it does not handle, be that a fault, the end of the bytes,
+/// or valid JSON that is merely unusual. The position means nothing after that.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     rest: &'a [u8],
 }
-
-const ONES: u64 = u64::from_le_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES * 0x80;
 
 impl<'a> Cursor<'a> {
     #[inline(always)]
@@ -31,7 +29,7 @@ impl<'a> Cursor<'a> {
         match *self.rest {
             [byte, ..] if byte > b' ' => Some(byte),
             _ => {
-                self.rest = skip_white_space(self.rest);
+                self.rest = after_white_space(self.rest);
                 self.rest.first().copied()
             }
         }
@@ -53,52 +51,110 @@ impl<'a> Cursor<'a> {
         self.rest.strip_prefix(text.as_bytes()).map(|rest| self.rest = rest).is_some()
     }
 
+    /// Like [`eat`](Self::eat), for a text that is no constant. It may miss one that stands within
+    /// the last 64 bytes.
+    #[inline(always)]
+    pub fn eat_phrase(&mut self, phrase: &Phrase) -> bool {
+        phrase.strip_from(self.rest).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// Reads the white space at the position, if any.
+    pub fn white_space(&mut self) -> &'a [u8] {
+        let start = self.rest;
+        self.peek();
+        &start[..start.len() - self.rest.len()]
+    }
+
     /// Reads the colon after a key.
     #[inline(always)]
     pub fn colon(&mut self) -> Option<()> {
         if self.eat(": ") { Some(()) } else { self.expect(b':') }
     }
 
-    /// After an item of an array or object: whether another follows, or `closer` ends it.
+    /// Reads a key and its colon, if that key stands exactly at the position. `text` is the usual
+    /// way to write the two, as in `"shape": `, with its space.
+    #[inline(always)]
+    pub fn eat_key(&mut self, text: &str) -> bool {
+        if self.eat(text) {
+            return true;
+        }
+        let mut ahead = *self;
+        let found = ahead.eat(&text[..text.len() - ": ".len()]) && ahead.expect(b':').is_some();
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    /// Reads the `[` or `{` that opens an array or object, up to the next token.
+    #[inline(always)]
+    pub fn open(&mut self, opener: u8) -> Option<()> {
+        if let Some(gap) = self.rest.first_chunk::<GAP>()
+            && gap[0] == opener
+            && let Some(start) = if gap[1] > b' ' { Some(1) } else { next_line(gap, 1) }
+        {
+            self.rest = &self.rest[start..];
+            return Some(());
+        }
+        self.expect(opener)?;
+        self.peek().map(drop)
+    }
+
+    /// After an item of an array or object: whether another follows, or `closer` ends it. If one
+    /// follows, it reads up to it.
     #[inline(always)]
     pub fn more(&mut self, closer: u8) -> Option<bool> {
-        if self.eat(", ") {
-            return Some(true);
+        let usual = self.rest.first_chunk::<GAP>().and_then(
+            #[inline(always)]
+            |gap| match *gap {
+                [b',', b' ', b'!'..=u8::MAX, ..] => Some((2, true)),
+                [b',', b'!'..=u8::MAX, ..] => Some((1, true)),
+                [b',', ..] => Some((next_line(gap, 1)?, true)),
+                [byte, ..] if byte == closer => Some((1, false)),
+                _ => next_line(gap, 0).filter(|&at| gap[at] == closer).map(|at| (at + 1, false)),
+            },
+        );
+        if let Some((length, more)) = usual {
+            self.rest = &self.rest[length..];
+            return Some(more);
         }
-        let byte = self.peek()?;
-        self.rest = &self.rest[1..];
+        let (&byte, rest) = after_white_space(self.rest).split_first()?;
+        self.rest = if byte == b',' { after_white_space(rest) } else { rest };
         if byte == closer { Some(false) } else { (byte == b',').then_some(true) }
     }
 
     /// Reads an array of integers.
-    ///
-    /// A number of up to four digits is converted with no branch on its length: dims vary too
-    /// freely for that to be predicted. A fraction shows up as a missing comma.
     #[inline(always)]
     pub fn ints(&mut self, mut push: impl FnMut(i64)) -> Option<()> {
-        self.expect(b'[')?;
-        if self.peek()? == b']' {
-            return self.expect(b']');
+        self.open(b'[')?;
+        let mut more = !self.eat("]");
+        while more {
+            push(self.int()?);
+            more = self.more(b']')?;
         }
-        loop {
-            if let Some(&word) = self.rest.first_chunk()
-                && let Some((value, length)) = short_int(u64::from_le_bytes(word))
-            {
-                push(value);
-                self.rest = &self.rest[length..];
-            } else {
-                push(self.int()?);
+        Some(())
+    }
+
+    /// Reads 1 to `N` integers from -1 to 9999, as most shapes are, and gives them with their count.
+    /// The first stands exactly at the position, and a comma and `gap` before each other. The last
+    /// may go on, as `12` does in `12.5`, so the caller must see to what follows.
+    #[inline(always)]
+    pub fn small_ints<const N: usize>(&mut self, gap: &Phrase) -> Option<([i64; N], usize)> {
+        let mut values = [0; N];
+        for position in 0..N {
+            (values[position], self.rest) = small_int(self.rest)?;
+            if !self.eat(",") {
+                return Some((values, position + 1));
             }
-            if !self.more(b']')? {
-                return Some(());
-            }
+            self.rest = gap.strip_from(self.rest)?;
         }
+        None
     }
 
     /// Reads an object that is not empty. `member` reads a key, its colon and its value.
     #[inline(always)]
     pub fn object(&mut self, mut member: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        self.expect(b'{')?;
+        self.open(b'{')?;
         loop {
             member(self)?;
             if !self.more(b'}')? {
@@ -107,53 +163,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads the start of an object that is not empty, up to the text of its first key.
-    #[inline(always)]
-    pub fn first_key(&mut self) -> Option<()> {
-        if !self.eat("{\"") {
-            self.expect(b'{')?;
-            self.expect(b'"')?;
-        }
-        Some(())
-    }
-
-    /// After a member of an object: reads up to the text of the next key, if there is one.
-    #[inline(always)]
-    pub fn next_key(&mut self) -> Option<bool> {
-        if self.eat(", \"") {
-            return Some(true);
-        }
-        let more = !self.eat("}") && self.more(b'}')?;
-        if more {
-            self.expect(b'"')?;
-        }
-        Some(more)
-    }
-
-    /// A string of printable ASCII with no escapes, found eight bytes at a time.
+    /// A string of printable ASCII with no escapes.
     #[inline(always)]
     pub fn plain_string(&mut self) -> Option<&'a str> {
         self.expect(b'"')?;
-        self.rest_of_string()
-    }
-
-    /// Like [`plain_string`](Self::plain_string), after the opening quote.
-    #[inline(always)]
-    pub fn rest_of_string(&mut self) -> Option<&'a str> {
-        let mut length = 0;
-        loop {
-            let word = load(&self.rest[length..]);
-            let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-            let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-            // A borrow can mark bytes after the first special one, but never before it.
-            let special = (equal(b'"') | equal(b'\\') | below(word, b' ') | word) & HIGH_BITS;
-            length += special.trailing_zeros() as usize / 8;
-            if special != 0 {
-                break;
-            }
-        }
-        let (text, [b'"', rest @ ..]) = self.rest.split_at(length) else { return None };
-        self.rest = rest;
+        let end = after_plain_text(self.rest);
+        let text = &self.rest[..self.rest.len() - end.len()];
+        self.rest = end.strip_prefix(b"\"")?;
         // SAFETY: the scan stopped at the first byte with its high bit set, so `text` is ASCII.
         #[allow(unsafe_code, reason = "checking each short name again costs a tenth of the parse")]
         Some(unsafe { str::from_utf8_unchecked(text) })
@@ -162,19 +178,19 @@ impl<'a> Cursor<'a> {
     /// An integer that is written as one and fits 64 bits.
     #[inline(always)]
     pub fn int(&mut self) -> Option<i64> {
-        self.peek()?;
-        let (value, length) = any_int(self.rest)?;
-        self.rest = &self.rest[length..];
-        Some(value)
+        if let Number::Int(value) = self.number()? { Some(value) } else { None }
     }
 
     #[inline(always)]
     pub fn number(&mut self) -> Option<Number> {
+        if let Some((value, rest)) = small_int(self.rest)
+            && !matches!(rest, [b'0'..=b'9' | b'.' | b'e' | b'E', ..])
+        {
+            self.rest = rest;
+            return Some(Number::Int(value));
+        }
         self.peek()?;
-        let (number, length) = match whole_short_int(self.rest) {
-            Some((value, length)) => (Number::Int(value), length),
-            None => Number::scan(self.rest).ok()?,
-        };
+        let (number, length) = Number::scan(self.rest).ok()?;
         self.rest = &self.rest[length..];
         Some(number)
     }
@@ -206,55 +222,4 @@ impl<'a> Cursor<'a> {
             self.rest = self.rest.get(length..)?;
         }
     }
-}
-
-/// The first eight bytes, padded with zeros.
-#[inline(always)]
-fn load(bytes: &[u8]) -> u64 {
-    #[cold]
-    fn padded(bytes: &[u8]) -> u64 {
-        bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
-    }
-    bytes.first_chunk().map_or_else(|| padded(bytes), |&word| u64::from_le_bytes(word))
-}
-
-/// Indentation is skipped eight spaces at a time.
-#[inline(never)]
-fn skip_white_space(mut bytes: &[u8]) -> &[u8] {
-    while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = bytes {
-        let spaces = (load(rest) ^ (ONES * u64::from(b' '))).trailing_zeros() as usize / 8;
-        bytes = &rest[spaces..];
-    }
-    bytes
-}
-
-/// The value and length of an integer of one to four digits at the start of `word`.
-#[inline(always)]
-fn short_int(word: u64) -> Option<(i64, usize)> {
-    let digits = word ^ (ONES * u64::from(b'0'));
-    let not_digits = (digits.wrapping_add(ONES * 0x76) | digits) & HIGH_BITS;
-    let bits = not_digits.trailing_zeros() & !7;
-    let has_leading_zero = digits as u8 == 0 && bits > 8;
-    if !(8..=32).contains(&bits) || has_leading_zero {
-        return None;
-    }
-    let digits = (digits as u32) << (32 - bits);
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF;
-    Some(((pairs.wrapping_mul(100 << 16 | 1) >> 16).into(), bits as usize / 8))
-}
-
-/// Like [`short_int`], with a sign, and sure that no fraction or exponent follows.
-#[inline(always)]
-fn whole_short_int(bytes: &[u8]) -> Option<(i64, usize)> {
-    let sign = usize::from(bytes.first() == Some(&b'-'));
-    let (value, length) = short_int(load(&bytes[sign..]))?;
-    let is_whole = !matches!(bytes.get(sign + length), Some(b'.' | b'e' | b'E'));
-    is_whole.then_some((if sign == 0 { value } else { -value }, sign + length))
-}
-
-fn any_int(bytes: &[u8]) -> Option<(i64, usize)> {
-    whole_short_int(bytes).or_else(|| match Number::scan(bytes) {
-        Ok((Number::Int(value), length)) => Some((value, length)),
-        _ => None,
-    })
 }

@@ -22,11 +22,14 @@
 mod cursor;
 mod number;
 mod parser;
+mod phrase;
 mod syntax;
 mod tree;
+mod words;
 
 pub use cursor::Cursor;
 pub use number::Number;
 pub use parser::{Parser, parse_document};
+pub use phrase::Phrase;
 pub use syntax::{Cause, INVALID_JSON, LIMIT_EXCEEDED, RULES, SyntaxError};
 pub use tree::{Member, Node, Value};

@@ -49,6 +49,12 @@ impl Number {
             end = digits_from(end + 1 + usize::from(signed))?;
         }
 
+        // Eighteen digits cannot overflow.
+        if end == integer_end && end - first_digit <= 18 {
+            let digits = bytes[first_digit..end].iter().map(|digit| i64::from(digit - b'0'));
+            let size = digits.fold(0, |size, digit| size * 10 + digit);
+            return Ok((Self::Int(if first_digit == 0 { size } else { -size }), end));
+        }
         let text = str::from_utf8(&bytes[..end]).expect("ASCII");
         let double = || text.parse().ok().filter(|value: &f64| value.is_finite());
         let number = if end > integer_end {

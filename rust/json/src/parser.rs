@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use opwright_ir::limits::{MAX_JSON_DEPTH, MAX_JSON_VALUE_BYTES};
+use opwright_ir::limits::{MAX_JSON_DEPTH, MAX_JSON_VALUE_BYTES, MAX_JSON_VALUES};
 use opwright_report::{BYTE_ORDER_MARK, Diagnostic, Span};
 
 use crate::number::NumberError;
@@ -29,6 +29,7 @@ pub struct Parser<'a> {
     at: usize,
     /// Whether `bytes` was cut at the size limit.
     cut: bool,
+    value_count: usize,
     /// What the arrays and objects that are open hold so far. Each then takes one allocation.
     open_items: Vec<Node<'a>>,
     open_members: Vec<Member<'a>>,
@@ -42,6 +43,7 @@ impl<'a> Parser<'a> {
             bytes: &bytes[..bytes.len().min(MAX_JSON_VALUE_BYTES)],
             at: 0,
             cut,
+            value_count: 0,
             open_items: Vec::new(),
             open_members: Vec::new(),
         }
@@ -124,7 +126,11 @@ impl<'a> Parser<'a> {
     pub fn value(&mut self, depth: usize) -> Parsed<Node<'a>> {
         let first = self.peek();
         let start = self.at;
+        self.value_count += 1;
         let value = match first {
+            _ if self.value_count > MAX_JSON_VALUES => {
+                return Err(self.error(Cause::TooManyValues, 0, 1));
+            }
             Some(b'[' | b'{') if depth == MAX_JSON_DEPTH => {
                 return Err(self.error(Cause::TooDeep, start, 1));
             }

@@ -1,7 +1,7 @@
 //! The ways in which text fails to be JSON, and what to say about each.
 
-use opwright_ir::limits::{MAX_JSON_DEPTH, MAX_JSON_VALUE_BYTES};
-use opwright_report::{Diagnostic, Span, quoted, rules};
+use opwright_ir::limits::{MAX_JSON_DEPTH, MAX_JSON_VALUE_BYTES, MAX_JSON_VALUES};
+use opwright_report::{Diagnostic, Span, counted, quoted, rules};
 
 rules! {
     /// The file is not strict JSON in UTF-8.
@@ -45,12 +45,13 @@ pub enum Cause {
     NumberOverflow,
     TooDeep,
     TooLarge,
+    TooManyValues,
 }
 
 impl SyntaxError {
     /// Whether the text may well be JSON, and it is we who refuse it.
     pub fn is_limit(&self) -> bool {
-        matches!(self.cause, Cause::TooDeep | Cause::TooLarge)
+        matches!(self.cause, Cause::TooDeep | Cause::TooLarge | Cause::TooManyValues)
     }
 
     pub fn to_diagnostic(&self) -> Diagnostic {
@@ -84,6 +85,10 @@ impl SyntaxError {
             Cause::TooLarge => LIMIT_EXCEEDED.raise(format!(
                 "this value is larger than the limit of {} MiB",
                 MAX_JSON_VALUE_BYTES >> 20
+            )),
+            Cause::TooManyValues => LIMIT_EXCEEDED.raise(format!(
+                "this value holds more than the limit of {}",
+                counted(MAX_JSON_VALUES, "JSON value")
             )),
         };
         diagnostic.at(self.span, "")

@@ -66,9 +66,32 @@ fn whatever_the_cursor_reads_it_reads_rightly() {
                 let theirs: f64 = serde_json::from_slice(consumed(ints)).unwrap();
                 assert_eq!(value as f64, theirs);
             }
+            let (mut lists, mut values) = (Cursor::new(rest), Vec::new());
+            if lists.ints(|value| values.push(value as f64)).is_some() {
+                assert_eq!(values, serde_json::from_slice::<Vec<f64>>(consumed(lists)).unwrap());
+            }
             if let Some(text) = strings.plain_string() {
                 assert_eq!(text, serde_json::from_slice::<String>(consumed(strings)).unwrap());
             }
         }
+    }
+}
+
+#[test]
+fn any_white_space_may_stand_between_tokens() {
+    let rng = &mut Rng::with_seed(3);
+    for _ in 0..5_000 {
+        let mut text = String::new();
+        for token in ["[", "0", ",", "-1", ",", "4096", ",", "-70000", "]", "."] {
+            for _ in 0..rng.usize(..3) {
+                text += rng.choice(["", "\n", "\n", "\r\n"]).unwrap();
+                text +=
+                    &rng.choice([" ", " ", "\t"]).unwrap().repeat(rng.usize(..40) >> rng.u8(..4));
+            }
+            text += token;
+        }
+        let (mut cursor, mut values) = (Cursor::new(text.as_bytes()), Vec::new());
+        assert_eq!(cursor.ints(|value| values.push(value)), Some(()), "{text:?}");
+        assert_eq!((values, cursor.peek()), (vec![0, -1, 4096, -70000], Some(b'.')));
     }
 }

@@ -16,11 +16,11 @@ pub(crate) fn guess(bytes: &[u8], limit: usize) -> Option<usize> {
 
 fn has_entry_key(object: &[u8]) -> Option<bool> {
     let mut cursor = Cursor::new(object);
-    cursor.first_key()?;
-    while !matches!(cursor.rest_of_string()?, "op" | "input_desc" | "output_desc" | "attr") {
+    cursor.open(b'{')?;
+    while !matches!(cursor.plain_string()?, "op" | "input_desc" | "output_desc" | "attr") {
         cursor.colon()?;
         cursor = cursor.skip_unchecked()?;
-        if !cursor.next_key()? {
+        if !cursor.more(b'}')? {
             return Some(false);
         }
     }

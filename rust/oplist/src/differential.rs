@@ -1,14 +1,14 @@
 //! The two decoders against each other, and the reader against an independent parser.
 
 use opwright_check::{Checker, Sound};
-use opwright_json::{Cursor, Parser};
+use opwright_json::Parser;
 use opwright_report::Source;
 
 use crate::entry::Entry;
 use crate::thorough::{self, Kind};
 use crate::{Input, Run, check, quick, reader, write_entry};
 
-const SEEDS: [&str; 3] = [
+const SEEDS: [&str; 4] = [
     r#"{"op": "Transpose", "name": "t", "compile_flag": 0, "input_desc": [
         {"format": "ND", "shape": [-1, 3], "type": "float16", "shape_range": [[1, 8]]},
         {"const_value": [1, 0], "is_const": true, "format": "nd", "shape": [2], "type": "int32"}],
@@ -23,28 +23,77 @@ const SEEDS: [&str; 3] = [
         {"name": "d", "type": "data_type", "value": "DT_INT8"},
         {"name": "e", "type": "list_string", "value": ["x"]},
         {"name": "f", "type": "bool", "value": false}]}"#,
+    r#"{"op": "P", "input_desc": [{"format": "NCHW", "shape": [1, 20, 300, 4096], "type": "int32"},
+        {"format": "ND", "shape": [0, 2, 3, 4, 5], "type": "float32"}],
+        "output_desc": [{"format": "NHWC", "shape": [1, 2, 3, 4, 5, 6], "type": "float"},
+        {"format": "ND", "shape": [12345], "type": "bool"}],
+        "attr": [{"name": "x0", "type": "list_int", "value": [-1, 0, 9999, 1, 1, 1]},
+        {"name": "x1", "type": "string", "value": "x"}, {"name": "a", "type": "list_int",
+        "value": [-12]}, {"name": "b", "type": "float", "value": 10}]}"#,
 ];
 
-const TOKENS: &str = r#", : [ ] { } " \ - 0 1 -1 -2 2.0 2.5 01 1e99 70000 18446744073709551615 true
+const TOKENS: &str = r#", : [ ] { } " \ - 0 1 -1 -2 -0 -10 9999 2.0 2.5 01 1e99 70000 18446744073709551615 true
     null "" "x" "x0" "x1" "a" "__input1" "name" "op" "type" "shape" "value" "dynamic_input"
     "is_const" "int" "float" "string" "ND" "NCL" "RESERVED" "UNDEFINED" "\u0000" "算" // /*"#;
 
-/// Replaces, drops or doubles a few tokens, so that most results are still nearly right.
+/// A line break, one level of indentation, and what follows a colon or a comma within a line.
+type Style = (&'static str, &'static str, &'static str);
+
+const STYLES: [Style; 9] = [
+    ("", "", " "),
+    ("", "", ""),
+    ("\n", "  ", " "),
+    ("\n    ", "    ", " "),
+    ("\n", "   ", ""),
+    ("\n", "", " "),
+    ("\r\n", "\t", " "),
+    ("\r", " \t", "\t "),
+    ("\r\n", "         ", " "),
+];
+
+/// The tokens of a seed, each after the white space that a program would write before it.
+fn laid_out(seed: &str, (line_break, indent, space): Style) -> Vec<String> {
+    let is_mark = |byte: char| "[]{},:".contains(byte);
+    let pieces = seed.split_inclusive(is_mark);
+    let tokens = pieces.flat_map(|piece| <[_; 2]>::from(piece.split_at(piece.len() - 1)));
+    let (mut pieces, mut depth, mut previous) = (Vec::new(), 0, "");
+    for token in tokens.map(str::trim).filter(|token| !token.is_empty()) {
+        depth -= usize::from("]}".contains(token));
+        let gap = match (previous, token) {
+            ("[", "]") => String::new(),
+            (":", _) => space.into(),
+            (",", _) if line_break.is_empty() => space.into(),
+            ("[" | "{" | ",", _) | (_, "]" | "}") => {
+                format!("{line_break}{}", indent.repeat(depth))
+            }
+            _ => String::new(),
+        };
+        pieces.extend([gap, token.into()]);
+        depth += usize::from("[{".contains(token));
+        previous = token;
+    }
+    pieces
+}
+
+/// Replaces, drops or doubles a few tokens and gaps, so that most results are still nearly right.
 fn mutants() -> impl Iterator<Item = String> {
+    const GAPS: [&str; 6] =
+        [" ", "\n", "\r\n\t", "\n  \n", "\x0C", "                                 "];
     let mut random = fastrand::Rng::with_seed(7);
     let tokens: Vec<_> = TOKENS.split_whitespace().collect();
+    let originals: Vec<_> =
+        SEEDS.iter().flat_map(|seed| STYLES.map(|style| laid_out(seed, style))).collect();
     (0..30_000).map(move |_| {
-        let seed = SEEDS[random.usize(..SEEDS.len())];
-        let pieces = seed.split_inclusive(['[', ']', '{', '}', ',', ':']);
-        let mut pieces: Vec<_> =
-            pieces.flat_map(|piece| <[_; 2]>::from(piece.split_at(piece.len() - 1))).collect();
+        let original = &originals[random.usize(..originals.len())];
+        let mut pieces: Vec<_> = original.iter().map(String::as_str).collect();
         for _ in 0..random.usize(..3) {
-            let at = random.usize(..pieces.len());
+            let at = random.usize(..pieces.len() - 1);
             match random.u8(..8) {
                 0 => _ = pieces.remove(at),
                 1 => pieces.insert(at, pieces[at]),
-                2 => pieces.insert(at, [" ", "\r\n\t"][random.usize(..2)]),
-                _ => pieces[at & !1] = tokens[random.usize(..tokens.len())],
+                2 | 3 => pieces.insert(at, GAPS[random.usize(..GAPS.len())]),
+                4 => pieces.insert(at, tokens[random.usize(..tokens.len())]),
+                _ => pieces[at | 1] = tokens[random.usize(..tokens.len())],
             }
         }
         pieces.concat()
@@ -53,19 +102,37 @@ fn mutants() -> impl Iterator<Item = String> {
 
 #[test]
 fn what_the_quick_decoder_takes_the_thorough_one_builds_alike_in_silence() {
-    let (mut fast, mut taken) = (Entry::default(), 0);
-    for text in mutants() {
-        if quick::decode(Cursor::new(text.as_bytes()), &mut fast, &mut Vec::new()).is_some() {
+    let (mut decoder, mut fast, mut taken) = (quick::Decoder::default(), Entry::default(), 0);
+    for (number, text) in mutants().enumerate() {
+        // Near the end of the bytes it takes no short cuts, and some layouts are guessed wrongly.
+        let text = text + &" ".repeat(number % 100);
+        if number % 7 != 0 {
+            decoder.expect_layout_of(text.as_bytes());
+        }
+        if let Some((_, end)) = decoder.decode(text.as_bytes(), &mut fast) {
             let (mut slow, mut found) = (Entry::default(), Vec::new());
             let mut parser = Parser::new(text.as_bytes());
             let tree = parser.value(1).expect(&text);
             let kind = thorough::decode(&tree, &Default::default(), &mut slow, &mut found);
             assert_eq!((kind, &fast, found), (Kind::Op(Sound::WHOLE), &slow, vec![]), "{text}");
+            assert_eq!(parser.offset(), text.len() - end.rest().len());
             assert_eq!(parser.tolerated, []);
             taken += 1;
         }
     }
     assert!(taken > 10_000);
+}
+
+#[test]
+fn the_quick_decoder_takes_clean_entries_in_any_style() {
+    let mut decoder = quick::Decoder::default();
+    for (seed, style) in SEEDS.into_iter().flat_map(|seed| STYLES.map(|style| (seed, style))) {
+        let pieces = laid_out(seed, style);
+        for text in [pieces.concat(), pieces.join(" \t\r\n")] {
+            decoder.expect_layout_of(text.as_bytes());
+            assert!(decoder.decode(text.as_bytes(), &mut Entry::default()).is_some(), "{text}");
+        }
+    }
 }
 
 #[test]

@@ -56,8 +56,7 @@ impl Entry {
             Operand { name: &slot.name, desc: &slot.desc, value }
         }
         let mut operands = SmallVec::<[Operand; 12]>::new();
-        self.inputs.iter().for_each(|slot| operands.push(operand(slot)));
-        self.outputs.iter().for_each(|slot| operands.push(operand(slot)));
+        operands.extend(self.inputs.iter().chain(&*self.outputs).map(operand));
         let (inputs, outputs) = operands.split_at(self.inputs.len());
         use_view(OpView { op_type: &self.op_type, inputs, outputs, attrs: &self.attrs })
     }
@@ -71,7 +70,7 @@ impl Slot {
 }
 
 impl Slots {
-    /// Adds a slot with no name, shapes, ranges or data. Its dtype and formats are left over.
+    /// Adds a slot with no name, ranges or data. Its dtype, formats and shapes are left over.
     #[inline(always)]
     pub(crate) fn push(&mut self) -> &mut Slot {
         if self.length == self.slots.len() {
@@ -80,8 +79,6 @@ impl Slots {
         let slot = &mut self.slots[self.length];
         self.length += 1;
         slot.name = Name::default();
-        slot.desc.shape.clear();
-        slot.desc.origin_shape.clear();
         slot.desc.ranges.clear();
         slot.is_constant = false;
         slot.data.clear();

@@ -3,7 +3,7 @@
 use std::io;
 
 use opwright_check::Sound;
-use opwright_ir::limits::MAX_JSON_VALUE_BYTES;
+use opwright_ir::limits::{MAX_JSON_VALUE_BYTES, MAX_JSON_VALUES};
 use opwright_json::{Cause, Cursor, Node, Parser, SyntaxError};
 use opwright_registry::{Definition, Registry};
 use opwright_report::{Diagnostic, Source, Window};
@@ -98,8 +98,8 @@ pub(crate) struct Reader<'r> {
 
 struct Decoder<'r> {
     registry: &'r Registry,
+    quick: quick::Decoder,
     entry: Entry,
-    ranges: quick::Ranges,
 }
 
 /// Where a step over some bytes leads.
@@ -116,8 +116,8 @@ enum Step {
 
 impl<'r> Reader<'r> {
     pub fn new(registry: &'r Registry) -> Self {
-        let (entry, ranges) = Default::default();
-        Self { buffer: Vec::new(), decoder: Decoder { registry, entry, ranges } }
+        let (quick, entry) = Default::default();
+        Self { buffer: Vec::new(), decoder: Decoder { registry, quick, entry } }
     }
 
     /// Visits each entry that starts below `limit`. After a guess, it stops early at an entry that
@@ -150,6 +150,7 @@ impl<'r> Reader<'r> {
         loop {
             let (window_start, mut rest) = (offset, window.read(offset, length)?);
             let is_last = rest.len() < length;
+            self.decoder.quick.expect_layout_of(rest);
             let step = loop {
                 let step = match offset {
                     0 => self.decoder.open(rest, is_last, &mut piece.found),
@@ -169,7 +170,7 @@ impl<'r> Reader<'r> {
             match step {
                 Step::Starved if !matches!(start, Start::Guess(_)) => {
                     length = match offset == window_start {
-                        true => (length * 2).min(MAX_JSON_VALUE_BYTES + 1),
+                        true => (length * 4).min(MAX_JSON_VALUE_BYTES + 1),
                         false => usual_length(offset),
                     };
                     continue;
@@ -223,14 +224,16 @@ impl Decoder<'_> {
         visit: &mut impl FnMut(&Item, &mut Vec<Diagnostic>),
     ) -> Step {
         let mut definition = None;
-        let decoded = quick::decode(Cursor::new(bytes), &mut self.entry, &mut self.ranges);
+        // Only the full parser counts values, and a longer entry could hold too many.
+        let head = &bytes[..bytes.len().min(2 * MAX_JSON_VALUES)];
+        let decoded = self.quick.decode(head, &mut self.entry);
         let end = decoded.and_then(|(op_type, end)| {
             definition = self.registry.get(op_type).map(|found| &**found);
             let suffices =
                 |known: &Definition| quick::has_enough_tensors(&self.entry, &known.prototype);
             definition.is_none_or(suffices).then_some(end)
         });
-        let consumed = |cursor: Cursor| bytes.len() - cursor.rest().len();
+        let consumed = |cursor: Cursor| head.len() - cursor.rest().len();
         let (mut kind, mut length) = (Kind::Op(Sound::WHOLE), end.map_or(0, consumed));
 
         let step = if let Some(next) = end.and_then(next_entry) {
@@ -291,8 +294,7 @@ impl Decoder<'_> {
 /// The position of the next entry, if only a comma and white space stand before it.
 #[inline(always)]
 fn next_entry(mut cursor: Cursor) -> Option<Cursor> {
-    let has_comma = cursor.eat(",\n") || cursor.eat(",");
-    (has_comma && cursor.peek()? == b'{').then_some(cursor)
+    (cursor.more(b']')? && cursor.peek()? == b'{').then_some(cursor)
 }
 
 /// Ends a step, given whether the parser found that more entries follow.
@@ -343,7 +345,7 @@ fn first_text(window: &mut Window, mut offset: u64) -> io::Result<Option<u64>> {
 /// Decodes the text of one entry on its own.
 pub(crate) fn decode(text: &[u8], registry: &Registry) -> Option<Entry> {
     let mut entry = Entry::default();
-    if quick::decode(Cursor::new(text), &mut entry, &mut Vec::new()).is_none() {
+    if quick::Decoder::default().decode(text, &mut entry).is_none() {
         thorough::decode(&Parser::new(text).value(1).ok()?, registry, &mut entry, &mut Vec::new());
     }
     Some(entry)

@@ -4,46 +4,85 @@ use opwright_ir::limits::MAX_OP_ITEMS;
 use opwright_ir::{Attr, AttrType, AttrValue, DataType, Ints, Name};
 use opwright_json::Cursor;
 
-use super::{are_distinct, ensure, items, members, skip};
+use super::{Decoder, Layout, are_distinct, ensure, items, members, skip};
 use crate::{constant, spelling};
 
 #[inline(never)]
-pub(super) fn attrs<'a>(mut cursor: Cursor<'a>, attrs: &mut Vec<Attr>) -> Option<Cursor<'a>> {
-    items!(cursor, attr(&mut cursor, attrs)?);
-    ensure(attrs.len() <= MAX_OP_ITEMS && are_distinct(attrs, |attr| &attr.name))?;
+pub(super) fn attrs<'a>(
+    mut cursor: Cursor<'a>,
+    decoder: &mut Decoder,
+    attrs: &mut Vec<Attr>,
+) -> Option<Cursor<'a>> {
+    let (mut marks, mut may_clash) = (0, false);
+    items!(cursor, {
+        attrs.push(const { Attr { name: Name::const_new(""), value: AttrValue::Bool(false) } });
+        let (start, attr) = (cursor, attrs.last_mut()?);
+        match usual_attr(&mut cursor, &decoder.layout, attr) {
+            Some(name) => {
+                may_clash |= marks & mark(name) != 0;
+                marks |= mark(name);
+            }
+            None => (cursor, may_clash) = (any_attr(start, attr)?, true),
+        }
+    });
+    ensure(attrs.len() <= MAX_OP_ITEMS && (!may_clash || are_distinct(attrs, |attr| &attr.name)))?;
     Some(cursor)
 }
 
+/// One bit of 64, which tells most names apart.
 #[inline(always)]
-fn attr(cursor: &mut Cursor, attrs: &mut Vec<Attr>) -> Option<()> {
-    attrs.push(const { Attr { name: Name::const_new(""), value: AttrValue::Bool(false) } });
-    let Attr { name, value } = attrs.last_mut()?;
+fn mark(name: &str) -> u64 {
+    1 << ((name.len() + name.bytes().last().map_or(0, usize::from)) % 64)
+}
+
+/// Reads an attr that has just the required members, in their usual order, and gives its name. It
+/// works in place: moving a value just after writing it would stall on the stores.
+#[inline(always)]
+fn usual_attr<'a>(cursor: &mut Cursor<'a>, layout: &Layout, attr: &mut Attr) -> Option<&'a str> {
+    ensure(cursor.eat_phrase(&layout.attr_name))?;
+    let name = cursor.plain_string()?;
+    attr.name = name.into();
+
+    ensure(!name.is_empty() && cursor.eat_phrase(&layout.attr_type))?;
+    let attr_type = attr_type(cursor)?;
+
+    ensure(cursor.eat_phrase(&layout.attr_value))?;
+    match attr_type {
+        AttrType::Int => attr.value = AttrValue::Int(cursor.int()?),
+        AttrType::Bool => attr.value = AttrValue::Bool(cursor.bool()?),
+        AttrType::ListInt => {
+            attr.value = AttrValue::ListInt(Ints::new());
+            let AttrValue::ListInt(ints) = &mut attr.value else { return None };
+            ensure(cursor.eat_phrase(&layout.first_int))?;
+            let (values, count) = cursor.small_ints(&layout.after_comma)?;
+            *ints = Ints::from_buf_and_len(values, count);
+            ensure(cursor.eat_phrase(&layout.end_of_ints))?;
+        }
+        _ => {
+            let mut copy = *cursor;
+            attr.value = attr_value(&mut copy, attr_type)?;
+            *cursor = copy;
+        }
+    }
+    cursor.eat_phrase(&layout.end_of_object).then_some(name)
+}
+
+#[inline(never)]
+fn any_attr<'a>(mut cursor: Cursor<'a>, Attr { name, value }: &mut Attr) -> Option<Cursor<'a>> {
     let (mut known_type, mut skipped) = (None, None);
-    members! { cursor, required: 3,
+    members! { cursor, required: 3, read: 0,
         "name" => *name = cursor.plain_string()?.into(),
-        "type" => known_type = Some(attr_type(cursor)?),
+        "type" => known_type = Some(attr_type(&mut cursor)?),
         "value" => match known_type {
-            Some(AttrType::Int) => *value = AttrValue::Int(cursor.int()?),
-            Some(AttrType::Bool) => *value = AttrValue::Bool(cursor.bool()?),
-            Some(AttrType::ListInt) => {
-                // In place: moving a list just after writing it would stall on the stores.
-                *value = AttrValue::ListInt(Ints::new());
-                let AttrValue::ListInt(ints) = value else { return None };
-                cursor.ints(|item| ints.push(item))?;
-            }
-            Some(known_type) => {
-                let mut copy = *cursor;
-                *value = attr_value(&mut copy, known_type)?;
-                *cursor = copy;
-            }
-            None => skipped = Some(skip(cursor)?),
+            Some(known_type) => *value = attr_value(&mut cursor, known_type)?,
+            None => skipped = Some(skip(&mut cursor)?),
         },
         "param_type" => cursor.plain_string()?,
     }
     if let Some(skipped) = skipped {
         *value = skipped.read(|cursor| attr_value(cursor, known_type?))?;
     }
-    ensure(!name.is_empty())
+    ensure(!name.is_empty()).map(|()| cursor)
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@
 //! On anything else it answers `None`, so it needs no messages, positions or recovery.
 
 mod attrs;
+mod layout;
 mod tensors;
 
 use foldhash::HashSet;
@@ -12,24 +13,32 @@ use opwright_json::Cursor;
 use opwright_registry::{Port, Prototype};
 
 use self::attrs::attrs;
+use self::layout::Layout;
 use self::tensors::tensors;
 use crate::entry::{Entry, Side, required};
 use crate::file_name::given_stem;
 
-/// Reads the members of an object, in any order and each at most once. The first `required` of them
-/// must be there. After a key, the one below it is tried first, so the usual order is straight code.
+/// Reads the members of an object, in any order and each at most once. The first `required` of
+/// them must be there, and the first `read` have been read. After a key, the one below it is tried
+/// first, so the usual order is straight code.
 macro_rules! members {
-    ($cursor:ident, required: $required:literal, $($key:literal => $value:expr,)+) => {{
-        let mut seen = 0u32;
-        $cursor.first_key()?;
-        loop {
+    (
+        $cursor:ident, required: $required:expr, read: $read:expr,
+        $($key:literal => $value:expr,)+
+    ) => {{
+        let mut seen: u32 = (1 << $read) - 1;
+        let mut more = match $read {
+            0 => $cursor.open(b'{').map(|()| true)?,
+            _ => $cursor.more(b'}')?,
+        };
+        while more {
             let (seen_before, bit) = (seen, 1);
             $(
-                if seen & bit == 0 && $cursor.eat(concat!($key, '"')) {
+                if seen & bit == 0 && $cursor.eat_key(concat!('"', $key, "\": ")) {
                     seen |= bit;
-                    $cursor.colon()?;
                     $value;
-                    if !$cursor.next_key()? {
+                    more = $cursor.more(b'}')?;
+                    if !more {
                         break;
                     }
                 }
@@ -45,50 +54,57 @@ macro_rules! members {
 /// Reads an array. A macro, since a closure that is not inlined would pin the cursor to memory.
 macro_rules! items {
     ($cursor:ident, $item:expr) => {{
-        $cursor.expect(b'[')?;
-        if $cursor.peek()? == b']' {
-            $cursor.expect(b']')?;
-        } else {
-            loop {
-                $item;
-                if !$cursor.more(b']')? {
-                    break;
-                }
-            }
+        $cursor.open(b'[')?;
+        let mut more = !$cursor.eat("]");
+        while more {
+            $item;
+            more = $cursor.more(b']')?;
         }
     }};
 }
 
 use {items, members};
 
-/// The ranges of one tensor as written, before they are spread over its dims.
-pub(crate) type Ranges = Vec<(i64, i64)>;
+#[derive(Default)]
+pub(crate) struct Decoder {
+    /// Boxed, or the compiler would copy every phrase to the stack ahead of each loop.
+    layout: Box<Layout>,
+    /// The ranges of one tensor as written, before they are spread over its dims.
+    ranges: Vec<(i64, i64)>,
+}
 
-/// Gives the op type as it stands in the text, and the position after the entry. Cursors are passed
-/// by value, to keep them in registers.
-#[inline(always)]
-pub(crate) fn decode<'a>(
-    mut cursor: Cursor<'a>,
-    entry: &mut Entry,
-    ranges: &mut Ranges,
-) -> Option<(&'a str, Cursor<'a>)> {
-    entry.clear();
-    let mut op_type = "";
-    members! { cursor, required: 1,
-        "op" => {
-            op_type = cursor.plain_string()?;
-            entry.op_type = op_type.into();
-        },
-        "input_desc" => cursor = tensors(cursor, Side::Input, &mut entry.inputs, ranges)?,
-        "output_desc" => cursor = tensors(cursor, Side::Output, &mut entry.outputs, ranges)?,
-        "attr" => cursor = attrs(cursor, &mut entry.attrs)?,
-        "name" => {
-            entry.name = cursor.plain_string()?.into();
-            ensure(entry.name.is_empty() || given_stem(entry).is_some())?;
-        },
-        "compile_flag" => ensure(cursor.int()? == 0)?,
+impl Decoder {
+    /// Prepares for entries that are laid out like the first in `sample`. Others only take longer.
+    pub fn expect_layout_of(&mut self, sample: &[u8]) {
+        *self.layout = Layout::of(sample);
     }
-    ensure(!op_type.is_empty()).map(|()| (op_type, cursor))
+
+    /// Gives the op type as it stands in the text, and the position after the entry. Cursors are
+    /// passed by value, to keep them in registers.
+    #[inline(always)]
+    pub fn decode<'a>(
+        &mut self,
+        text: &'a [u8],
+        entry: &mut Entry,
+    ) -> Option<(&'a str, Cursor<'a>)> {
+        entry.clear();
+        let (mut cursor, mut op_type) = (Cursor::new(text), "");
+        members! { cursor, required: 1, read: 0,
+            "op" => {
+                op_type = cursor.plain_string()?;
+                entry.op_type = op_type.into();
+            },
+            "input_desc" => cursor = tensors(cursor, self, Side::Input, &mut entry.inputs)?,
+            "output_desc" => cursor = tensors(cursor, self, Side::Output, &mut entry.outputs)?,
+            "attr" => cursor = attrs(cursor, self, &mut entry.attrs)?,
+            "name" => {
+                entry.name = cursor.plain_string()?.into();
+                ensure(entry.name.is_empty() || given_stem(entry).is_some())?;
+            },
+            "compile_flag" => ensure(cursor.int()? == 0)?,
+        }
+        ensure(!op_type.is_empty()).map(|()| (op_type, cursor))
+    }
 }
 
 #[inline]

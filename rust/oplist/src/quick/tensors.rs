@@ -6,47 +6,84 @@ use opwright_ir::limits::{MAX_OP_ITEMS, MAX_RANK};
 use opwright_ir::{DataType, Format, Name, Shape, TensorDesc};
 use opwright_json::Cursor;
 
-use super::{Ranges, are_distinct, ensure, items, members, skip};
+use super::{Decoder, Layout, are_distinct, ensure, items, members, skip};
 use crate::constant;
 use crate::entry::{Side, Slot, Slots};
 use crate::spelling::{self, Spelling};
 
+/// How many of the members every tensor has.
+const REQUIRED: u32 = 3;
+
 #[inline(never)]
 pub(super) fn tensors<'a>(
     mut cursor: Cursor<'a>,
+    Decoder { layout, ranges }: &mut Decoder,
     side: Side,
     slots: &mut Slots,
-    ranges: &mut Ranges,
 ) -> Option<Cursor<'a>> {
     let mut names = Names::default();
-    items!(cursor, tensor(&mut cursor, side, slots.push(), &mut names, ranges)?);
+    items!(cursor, {
+        let (start, slot) = (cursor, slots.push());
+        match usual_members(&mut cursor, layout, &mut slot.desc) {
+            Some(false) if cursor.eat_phrase(&layout.end_of_object) => {}
+            Some(_) => cursor = other_members(cursor, REQUIRED, side, slot, &mut names, ranges)?,
+            None => cursor = other_members(start, 0, side, slot, &mut names, ranges)?,
+        }
+    });
     ensure(slots.len() <= MAX_OP_ITEMS && (!names.may_clash || have_own_names(slots)))?;
     Some(cursor)
 }
 
+/// Reads the required members, if they come in their usual order and make no placeholder. Most
+/// tensors have no others. Gives whether a dim is unknown.
 #[inline(always)]
-fn tensor<'a>(
-    cursor: &mut Cursor<'a>,
+fn usual_members(cursor: &mut Cursor, layout: &Layout, desc: &mut TensorDesc) -> Option<bool> {
+    ensure(cursor.eat_phrase(&layout.format))?;
+    desc.format = format(cursor).filter(|&format| format != Format::RESERVED)?;
+    desc.origin_format = desc.format;
+
+    ensure(cursor.eat_phrase(&layout.first_dim))?;
+    let (sizes, rank) = cursor.small_ints(&layout.after_comma)?;
+    desc.shape = Shape::from_buf_and_len(sizes, rank);
+    desc.origin_shape = Shape::from_buf_and_len(sizes, rank);
+    let is_dynamic = sizes.iter().fold(0, |signs, size| signs | size) < 0;
+
+    ensure(cursor.eat_phrase(&layout.dtype))?;
+    desc.dtype = dtype(cursor).filter(|&dtype| dtype != DataType::UNDEFINED)?;
+    Some(is_dynamic)
+}
+
+/// Reads all members but the first `read`.
+#[inline(never)]
+fn other_members<'a>(
+    mut cursor: Cursor<'a>,
+    read: u32,
     side: Side,
     slot: &mut Slot,
     names: &mut Names<'a>,
-    ranges: &mut Ranges,
-) -> Option<()> {
+    ranges: &mut Vec<(i64, i64)>,
+) -> Option<Cursor<'a>> {
     let Slot { name, desc, is_constant, data } = slot;
-    let (mut is_dynamic, mut origin_format, mut elements) = (false, Format::RESERVED, None);
-    let mut origin_shape = None;
+    let (mut origin_format, mut origin_shape) = (Format::RESERVED, Shape::new());
+    let (mut has_dtype, mut skipped) = (read == REQUIRED, None);
     ranges.clear();
-    members! { cursor, required: 3,
-        "format" => desc.format = format(cursor)?,
-        "shape" => is_dynamic = shape(cursor, desc)?,
-        "type" => desc.dtype = dtype(cursor)?,
-        "shape_range" => items!(cursor, ranges.push(range(cursor)?)),
+    members! { cursor, required: REQUIRED, read: read,
+        "format" => desc.format = format(&mut cursor)?,
+        "shape" => {
+            cursor = shape(cursor, &mut desc.shape)?;
+            desc.origin_shape = Shape::from_slice(&desc.shape);
+        },
+        "type" => (desc.dtype, has_dtype) = (dtype(&mut cursor)?, true),
+        "shape_range" => items!(cursor, ranges.push(range(&mut cursor)?)),
         "dynamic_input" => names.add_member(cursor.plain_string()?, side, name)?,
         "is_const" => *is_constant = cursor.bool()?,
-        "const_value" => elements = Some(skip(cursor)?),
+        "const_value" => match has_dtype {
+            true => cursor = constant(cursor, desc.dtype, data)?,
+            false => skipped = Some(skip(&mut cursor)?),
+        },
         "name" => names.add(cursor.plain_string()?, name)?,
-        "origin_format" => origin_format = format(cursor)?,
-        "origin_shape" => *cursor = origin(*cursor, &mut origin_shape)?,
+        "origin_format" => origin_format = format(&mut cursor)?,
+        "origin_shape" => cursor = shape(cursor, &mut origin_shape)?,
         "param_type" => cursor.plain_string()?,
     }
 
@@ -54,44 +91,23 @@ fn tensor<'a>(
     if is_placeholder || desc.format == Format::RESERVED {
         ensure(side == Side::Input && desc.is_absent())?;
     }
-    if *is_constant || elements.is_some() {
-        ensure(side == Side::Input && *is_constant)?;
-        elements?.read(|cursor| constant(cursor, desc.dtype, data))?;
+    if let Some(skipped) = skipped {
+        skipped.read(|cursor| constant(*cursor, desc.dtype, data).map(|end| *cursor = end))?;
     }
+    ensure(if *is_constant { side == Side::Input && !data.is_empty() } else { data.is_empty() })?;
     desc.origin_format =
         if origin_format == Format::RESERVED { desc.format } else { origin_format };
-    if let Some(shape) = origin_shape {
-        desc.origin_shape = shape;
+    if !origin_shape.is_empty() {
+        desc.origin_shape = origin_shape;
     }
-    if is_dynamic || !ranges.is_empty() {
-        desc.spread_ranges(ranges).ok()?;
-    }
-    Some(())
+    desc.spread_ranges(ranges).ok().map(|()| cursor)
 }
 
-/// Fills the origin shape too, which is cheaper than a copy. Gives whether a dim is negative.
-#[inline(always)]
-fn shape(cursor: &mut Cursor, desc: &mut TensorDesc) -> Option<bool> {
-    let mut signs = 0;
-    cursor.ints(
-        #[inline(always)]
-        |size| {
-            desc.shape.push(size);
-            desc.origin_shape.push(size);
-            signs |= size;
-        },
-    )?;
-    (desc.shape.len() <= MAX_RANK).then_some(signs < 0)
-}
-
-/// An empty origin shape counts as none.
 #[inline(never)]
-fn origin<'a>(mut cursor: Cursor<'a>, origin_shape: &mut Option<Shape>) -> Option<Cursor<'a>> {
-    let mut shape = Shape::new();
+fn shape<'a>(mut cursor: Cursor<'a>, shape: &mut Shape) -> Option<Cursor<'a>> {
+    shape.clear();
     cursor.ints(|size| shape.push(size))?;
-    ensure(shape.len() <= MAX_RANK)?;
-    *origin_shape = Some(shape).filter(|shape| !shape.is_empty());
-    Some(cursor)
+    (shape.len() <= MAX_RANK).then_some(cursor)
 }
 
 /// The names on one side of an op.
@@ -167,14 +183,15 @@ fn or_undefined<T>(spelling: Spelling<T>, undefined: T) -> Option<T> {
 
 #[inline(always)]
 fn range(cursor: &mut Cursor) -> Option<(i64, i64)> {
-    cursor.expect(b'[')?;
+    cursor.open(b'[')?;
     let low = cursor.int()?;
     ensure(cursor.more(b']')?)?;
     let high = cursor.int()?;
-    cursor.expect(b']').map(|()| (low, high))
+    ensure(!cursor.more(b']')?).map(|()| (low, high))
 }
 
-fn constant(cursor: &mut Cursor, dtype: DataType, data: &mut Vec<u8>) -> Option<()> {
+#[inline(never)]
+fn constant<'a>(mut cursor: Cursor<'a>, dtype: DataType, data: &mut Vec<u8>) -> Option<Cursor<'a>> {
     items!(cursor, constant::push(dtype, cursor.number()?, data)?);
-    ensure(!data.is_empty())
+    (!data.is_empty()).then_some(cursor)
 }
