@@ -22,7 +22,6 @@ from opwright._errors import (
 from opwright._paths import source_path
 from opwright._registry import Registry, resolve
 from opwright._sources import Kind, Source, advice_on_foreign, sources_at
-from opwright._target import make_settings
 
 if TYPE_CHECKING:
     from opwright._core.target import Target
@@ -52,7 +51,7 @@ def check(
         registry = source.registry
     is_several = isinstance(target, Sequence) and not isinstance(target, str)
     targets: Any = target if is_several else [] if target is None else [target]
-    checks = Checks(make_settings(resolve(registry), targets, precision_mode), jobs, ignore)
+    checks = Checks(Settings(resolve(registry), targets, precision_mode), jobs, ignore)
     if isinstance(source, Graph):
         checks.reports.append(check_graph(source, checks.settings))
     elif isinstance(source, str | os.PathLike):
