@@ -4,6 +4,7 @@ Usage: python benches/graphs.py    (graph_files.py measures loading the same gra
 """
 
 import inspect
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import onnx
@@ -13,7 +14,7 @@ import opwright as ow
 from graph_files import SHAPE, onnx_model, our_graph
 from measure import best_times, milliseconds, peak_megabytes, print_table
 
-ROUNDS = 5
+ROUNDS = 7
 
 
 def onnx_ir_graph(count: int, is_chain: bool) -> onnx_ir.Graph:
@@ -46,20 +47,38 @@ def ratio(times: dict[str, float]) -> str:
     return f"{times['them'] / times['us']:.1f}x"
 
 
+def build_cells(builders: Mapping[str, Callable[[], object]]) -> list[str]:
+    build, bare = (best_times(builders, ROUNDS, collecting=on) for on in (True, False))
+    return [*map(milliseconds, build.values()), ratio(build), ratio(bare)]
+
+
 def row(count: int, is_chain: bool) -> list[str]:
     builders = {
         "us": partial(our_graph, count, is_chain),
         "them": partial(onnx_ir_graph, count, is_chain),
     }
-    build, bare = (best_times(builders, ROUNDS, collecting=on) for on in (True, False))
+    cells = [f"{'chain' if is_chain else 'one value feeding all'}, {count:,}"]
+    cells += build_cells(builders)
     graph, model = our_graph(count, is_chain), onnx_model(count, is_chain).SerializeToString()
     checkers = {"us": partial(infer_anew, graph), "them": partial(check_with_onnx, model)}
-    cells = [f"{'chain' if is_chain else 'one value feeding all'}, {count:,}"]
     check = best_times(checkers, ROUNDS)
-    cells += [*map(milliseconds, build.values()), ratio(build), ratio(bare)]
     cells += [*map(milliseconds, check.values()), ratio(check)]
     setup = f"import opwright as ow\nSHAPE = {SHAPE}\n{inspect.getsource(our_graph)}"
     return [*cells, f"{peak_megabytes(f'{setup}our_graph({count}, {is_chain}).infer()'):.0f} MB"]
+
+
+def long_way_row(count: int) -> list[str]:
+    """AddN has a dynamic port, so each node is drafted before it is added."""
+
+    def build() -> ow.Graph:
+        graph = ow.Graph("net")
+        first = last = graph.input("x", ow.TensorDesc(SHAPE, "float32"))
+        for _ in range(count):
+            last = ow.ops.AddN([last, first])
+        return graph
+
+    builders = {"us": build, "them": partial(onnx_ir_graph, count, False)}
+    return [f"AddN, {count:,}", *build_cells(builders)]
 
 
 def main() -> None:
@@ -67,6 +86,7 @@ def main() -> None:
     header += ["Check and infer", "onnx", "Ratio", "Peak"]
     cases = [(count, is_chain) for is_chain in (True, False) for count in (10_000, 100_000)]
     print_table(header, [row(*case) for case in cases])
+    print_table(header[:5], [long_way_row(count) for count in (10_000, 100_000)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The names that programs may rely on. Adding one is a promise, so it is made here too."""
 
 import importlib
+import mmap
 import pkgutil
 import subprocess
 import sys
@@ -99,3 +100,10 @@ print(*loaded - sys.stdlib_module_names)
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
         "opwright"
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_importing_leaves_address_space_for_a_capped_process():
+    script = "import opwright._core; print(open('/proc/self/statm').read().split()[0])"
+    pages = int(subprocess.check_output([sys.executable, "-c", script]))
+    assert pages * mmap.PAGESIZE < 256 << 20

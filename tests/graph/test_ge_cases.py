@@ -7,15 +7,6 @@ import pytest
 import opwright as ow
 from support import ge_proto, graph_cases
 
-NAMES = [
-    "control_edges",
-    "conv2d_relu_absent_optional",
-    "data_const_add",
-    "dynamic_io_concat_split",
-    "dynamic_shape_ranges",
-    "every_attr_kind",
-    "subgraphs_if_while_case",
-]
 # GE's C++ classes note these on a desc or not, depending on which setters were called.
 DESC_NOTES = {"origin_format_is_set", "placement", "real_dim_cnt"}
 # GE's compiler writes this; we write it already, since its format asks for it.
@@ -42,7 +33,7 @@ def plain(message):
     return fields
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", graph_cases.NAMES)
 def test_our_file_decodes_as_the_one_of_ge(name, shared, tmp_path):
     folder, arguments = shared / "cases/graphs", []
     if name == "every_attr_kind":

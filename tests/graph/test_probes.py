@@ -5,6 +5,7 @@ import json
 import pytest
 
 import opwright as ow
+from support.descs import as_recorded
 from support.graph import F32, branching, const, data, desc, op, outline, relu_graph
 from support.graph_cases import subgraphs_if_while_case
 
@@ -55,17 +56,6 @@ def build(*inputs, outputs=None):
 def reloaded(graph, folder):
     graph.save(folder / "g.air")
     return ow.load(folder / "g.air")
-
-
-def as_recorded(desc):
-    return {
-        "dtype": desc.data_type,
-        "format": desc.format,
-        "shape": list(desc.shape),
-        "origin_format": desc.origin_format,
-        "origin_shape": list(desc.origin_shape),
-        "shape_range": [list(pair) for pair in desc.shape_range],
-    }
 
 
 def add_const_relu():

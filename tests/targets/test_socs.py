@@ -153,8 +153,6 @@ def test_ascend910_stands_for_ascend910a_as_in_atc():
 
 @pytest.mark.parametrize("spell", [str.lower, str.upper])
 def test_a_soc_file_may_be_in_any_letter_case(tmp_path, spell):
-    text = (
-        "[SoCInfo]\nmemory_size=7\n[AICoreintrinsicDtypeMap]\nvconv=Intrinsic_vconv|bf16"
-    )
+    text = "[SoCInfo]\nmemory_size=7\n[AICoreintrinsicDtypeMap]\nvconv=Intrinsic_vconv|bf16"
     soc = ow.Target("Ascend310", with_soc_file(tmp_path, "Ascend310", spell(text))).soc
     assert (soc.memory, soc.bf16) == (7, True)

@@ -110,6 +110,10 @@ pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
 
 #[inline(always)]
 fn take_varint(rest: &mut &[u8]) -> Result<u64, Damage> {
+    if let [byte @ ..0x80, after @ ..] = *rest {
+        *rest = after;
+        return Ok(u64::from(*byte));
+    }
     let mut value = 0;
     for (position, &byte) in rest.iter().take(10).enumerate() {
         value |= u64::from(byte & 0x7f) << (7 * position);

@@ -217,7 +217,15 @@ pub(crate) fn each<'a, T>(
     number: u32,
     mut read: impl FnMut(&'a [u8]) -> Result<T, Damage>,
 ) -> Result<Vec<T>, Damage> {
-    delimited(message, number).map(|item| read(item?)).collect()
+    let mut items = Vec::new();
+    for field in fields(message) {
+        if let (found, Wire::Delimited(item)) = field?.parts()
+            && found == number
+        {
+            items.push(read(item)?);
+        }
+    }
+    Ok(items)
 }
 
 #[inline]

@@ -207,8 +207,8 @@ impl AttrMap {
         let mut ports = PortLists::default();
         let mut entries = each(op.attrs, op::ATTR, Entry::read)?;
         entries.retain(|&entry| !ports.take(entry));
-        let mut inputs = vec![Input::default(); op.input_descs.len()];
-        let mut outputs = vec![Output::default(); op.output_descs.len()];
+        let mut inputs = Vec::from_iter(op.input_descs.iter().map(|_| Input::default()));
+        let mut outputs = Vec::from_iter(op.output_descs.iter().map(|_| Output::default()));
         let mut opaque = Writer::default();
         if !ports.apply(&mut inputs, &mut outputs)? {
             ports.entries().for_each(|entry| entry.write(&mut opaque, op::ATTR));
