@@ -49,7 +49,7 @@ def cli():
     """Runs the command line in this process."""
 
     def run(*arguments):
-        out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8") for _ in range(2))
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n") for _ in range(2))
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             try:
                 status = main([str(argument) for argument in arguments])

@@ -15,14 +15,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 # A page has a process of its own, since it may register ops.
-RUNNER = """
+RUNNER = r"""
 import contextlib, io, json, sys, types
 from opwright._cli import main
 
 page = sys.modules["page"] = types.ModuleType("page")
 outputs = []
 for kind, step in json.load(sys.stdin):
-    stream = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
+    stream = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n")
     with contextlib.redirect_stdout(stream), contextlib.redirect_stderr(stream):
         exec(step, vars(page)) if kind == "python" else main(step)
     outputs.append(stream.detach().getvalue().decode())

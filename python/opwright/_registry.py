@@ -85,13 +85,13 @@ class Registry(core.Registry, Mapping[str, Prototype]):
 
     def _extras(self) -> dict[tuple[str, object], object]:
         """The lowerings and hooks, by the name of their table and their key in it."""
-        tables = ("lowerings", "_hooks")
+        tables = ("_lowerings", "_hooks")
         return {(name, key): item for name in tables for key, item in getattr(self, name).items()}
 
     def _start_from(self, other: Registry | None) -> Registry:
         """`None` stands for the built-in ops."""
         self._take_definitions_of(core.Registry() if other is None else other)
-        self.lowerings: dict[tuple[str, str], object] = dict(other.lowerings) if other else {}
+        self._lowerings: dict[tuple[str, str], object] = dict(other._lowerings) if other else {}
         """The user's lowerings, by framework and source op type."""
         self._hooks.update(other._hooks if other else {})
         self._toolkits: tuple[str, ...] = other._toolkits if other else ()

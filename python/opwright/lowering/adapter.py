@@ -31,7 +31,7 @@ class Adapter:
 
     def find(self, op_type: str, registry: Registry) -> Lowering | None:
         """The user's lowering if the registry has one, else the built-in."""
-        own = registry.lowerings.get((self.framework, op_type))
+        own = registry._lowerings.get((self.framework, op_type))
         return cast("Lowering | None", own) or self.table.get(op_type)
 
 
@@ -54,7 +54,7 @@ def register(
                 f"the row for {op_type} needs the prototype of {lowering.op_type}: declare it first"
             )
         lowering.check(Signature.of(registry[lowering.op_type]))
-    registry.lowerings[framework, op_type] = lowering
+    registry._lowerings[framework, op_type] = lowering
 
 
 def lowers(framework: str, op_type: str, *, registry: Registry | None = None) -> Callable[[_L], _L]:
