@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatch
@@ -74,7 +75,7 @@ def _sources(args: Namespace) -> Iterator[Source]:
     excluded = _exclusion(args)
     if args.singleop:
         yield Source(Kind.OP_LIST, args.singleop)
-    for path in [*args.paths, *filter(None, [args.model])]:
+    for path in [*_expanded(args.paths), *filter(None, [args.model])]:
         if path == STANDARD_INPUT:
             yield Source(Kind.STREAM, path)
         elif not is_atc_itself(path, args):
@@ -82,6 +83,15 @@ def _sources(args: Namespace) -> Iterator[Source]:
             if excluded and (args.skip_unrelated or os.path.isdir(path)):
                 found = (source for source in found if not excluded(source.path))
             yield from found
+
+
+def _expanded(paths: list[str]) -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    if sys.platform != "win32":
+        return paths
+    from glob import glob
+
+    return [found for path in paths for found in sorted(glob(path.replace("[", "[[]"))) or [path]]
 
 
 def _exclusion(args: Namespace) -> Callable[[str], bool] | None:
