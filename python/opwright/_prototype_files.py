@@ -47,14 +47,17 @@ def telling_bytes(kind: Kind) -> int:
     return core.MAX_FIRST_ENTRY_BYTES if kind == "msopgen" else _MOST_BYTES
 
 
-def declares_ops(kind: Kind, content: bytes) -> bool:
-    """A project's folder holds much else, and its other scripts must not be run."""
+def declares_ops(kind: Kind, content: bytes, *, or_op_list: bool = False) -> bool:
+    """A project's folder holds much else, and its other scripts must not be run.
+
+    `or_op_list` also takes a file that would do as an op list just as well.
+    """
     if kind == "python":
         return re.search(_IN_PYTHON, content) is not None
     if kind == "header":
         return re.search(_IN_HEADER, as_if_ascii(content)) is not None
     if (dialect := core.json_dialect(content)) != "broken":
-        return dialect == "msopgen"
+        return dialect == "msopgen" or (or_op_list and dialect == "portless")
     text = as_if_ascii(content)
     has_ports = b'"input_desc"' in text and b'"shape"' not in text
     return has_ports and re.search(_IN_MSOPGEN, text) is not None
@@ -114,7 +117,7 @@ class Loader:
         for suffix, kind in _KIND_OF_SUFFIX.items():
             for path in (path for path in files if path.suffix.lower() == suffix):
                 content = read_file(path, limit := telling_bytes(kind))
-                if declares_ops(kind, content):
+                if declares_ops(kind, content, or_op_list=True):
                     content = content if len(content) < limit else read_file(path, _MOST_BYTES)
                     reports.append(self._load_file(path, kind, content))
         if not reports:

@@ -217,3 +217,17 @@ def test_checking_and_loading_a_folder_take_the_same_files(tmp_path, name, conte
     (tmp_path / name).write_bytes(content)
     faults = ow.check(tmp_path).diagnostics
     assert (bool(faults), faults) == (is_found, ow.Registry().load(tmp_path).diagnostics)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"input_desc": [], "output_desc": []},
+        {"language": "cpp"},
+        {"attr": [{"name": "tag", "param_type": "required", "type": "int"}]},
+    ],
+)
+def test_an_op_with_no_ports_is_found_in_a_folder(tmp_path, keys):
+    write(tmp_path / "barrier.json", [{"op": "Barrier", **keys}])
+    report = ow.check(tmp_path)
+    assert loaded(tmp_path)["Barrier"].tier == "user" and (report.ok, report.op_count) == (True, 1)

@@ -161,14 +161,20 @@ fn a_bad_op_costs_no_other_and_the_last_of_two_counts() {
 }
 
 #[test]
-fn dialects_are_told_by_the_first_entry() {
+fn dialects_are_told_by_the_first_entry_with_tensors() {
     for (head, dialect) in [
         (r#"[{"op": "X", "input_desc": [{"name": "x", "type": "half"}]}, {"cut"#, Dialect::Msopgen),
         ("\u{FEFF}{\"output_desc\": [{\"type\": []}]}", Dialect::Msopgen),
         (r#"[{"input_desc": [{"name": "x"}, {"name": "y", "shape": []}]}]"#, Dialect::Cases),
         (r#"[{"case_name": "a", "input_desc": [{"name": "x"}]}]"#, Dialect::Cases),
         (r#"[{"op": "X", "input_desc": [{"type": "half", "format": "ND"}]}]"#, Dialect::Other),
-        (r#"[{"op": "NoOp", "language": "cpp"}]"#, Dialect::Other),
+        (r#"[{"op": "NoOp", "language": "cpp"}]"#, Dialect::Msopgen),
+        (r#"{"op": "X", "attr": [{"name": "a", "default_value": 1}]}"#, Dialect::Msopgen),
+        (r#"{"op": "X", "attr": [{"param_type": "optional", "value": 1}]}"#, Dialect::Other),
+        (r#"[{"op": "X", "input_desc": []}, {"output_desc": [{"name": "y"}]}]"#, Dialect::Msopgen),
+        (r#"[{"op": "X", "language": "cpp"}, {"input_desc": [{"shape": []}]}]"#, Dialect::Cases),
+        (r#"[{"op": "X", "input_desc": [], "output_desc": []}]"#, Dialect::Portless),
+        (r#"[{"op": "add", "path": "/a"}]"#, Dialect::Other),
         ("[]", Dialect::Other),
         ("[{'op'", Dialect::Broken),
     ] {

@@ -29,6 +29,7 @@ fn json_dialect(head: &[u8]) -> &'static str {
     match Dialect::of(head) {
         Dialect::Msopgen => "msopgen",
         Dialect::Cases => "cases",
+        Dialect::Portless => "portless",
         Dialect::Other => "other",
         Dialect::Broken => "broken",
     }

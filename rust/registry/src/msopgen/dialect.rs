@@ -4,47 +4,78 @@ use opwright_json::{Node, Parser};
 
 use crate::limits::MAX_FIRST_ENTRY_BYTES;
 
+const PORTS: [&str; 2] = ["input_desc", "output_desc"];
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Dialect {
     Msopgen,
     /// An op list or msOpST's cases: uses of ops, not their prototypes.
     Cases,
+    /// Ops whose lists of ports are all empty, which is sound as either of those.
+    Portless,
     /// Well-formed as far as was read, and neither of those for certain.
     Other,
-    /// The first entry is not JSON.
+    /// An entry that had to be read is not JSON.
     Broken,
 }
 
 impl Dialect {
-    /// Judges by the first entry alone, so `head` need only be the first [`MAX_FIRST_ENTRY_BYTES`].
+    /// Judges by the first entry that has tensors, among the first [`MAX_FIRST_ENTRY_BYTES`].
     ///
-    /// GE refuses a tensor without a `shape`, so no op list that it accepts is taken for msopgen's.
+    /// GE refuses a tensor without a `shape`, so no op list with tensors that it accepts is taken
+    /// for msopgen's.
     pub fn of(head: &[u8]) -> Self {
         let cut = head.len() >= MAX_FIRST_ENTRY_BYTES;
         let mut parser = Parser::new(&head[..head.len().min(MAX_FIRST_ENTRY_BYTES)]);
-        let first = parser.begin_document().and_then(|()| {
-            let depth = usize::from(parser.eat(b'['));
-            if parser.eat(b']') { Ok(None) } else { parser.value(depth).map(Some) }
+        let mut verdict = Self::Other;
+        let read = parser.begin_document().and_then(|()| {
+            let is_array = parser.eat(b'[');
+            while !parser.eat(b']') {
+                let entry = parser.value(is_array.into())?;
+                let lists = PORTS.into_iter().filter_map(|key| entry.get(key));
+                let tensors: Vec<_> = lists.flat_map(Node::items).collect();
+                if entry.get("case_name").is_some() {
+                    return Ok(Self::Cases);
+                } else if !tensors.is_empty() {
+                    return Ok(Self::of_tensors(&tensors));
+                }
+                match Self::of_portless(&entry) {
+                    Self::Other => return Ok(Self::Other),
+                    Self::Portless if verdict == Self::Msopgen => {}
+                    dialect => verdict = dialect,
+                }
+                if !(is_array && parser.eat(b',')) {
+                    break;
+                }
+            }
+            Ok(verdict)
         });
-        match first {
-            Ok(Some(entry)) => Self::of_entry(&entry),
-            Err(_) if !cut => Self::Broken,
-            _ => Self::Other,
+        read.unwrap_or(if cut { Self::Other } else { Self::Broken })
+    }
+
+    fn of_portless(entry: &Node) -> Self {
+        let has = |node: &Node, keys: [&str; 2]| keys.iter().any(|key| node.get(key).is_some());
+        let attrs = entry.get("attr").map_or(&[][..], Node::items);
+        let is_declared = |attr| has(attr, ["param_type", "default_value"]);
+        if entry.get("op").is_none() || attrs.iter().any(|attr| attr.get("value").is_some()) {
+            Self::Other
+        } else if attrs.iter().any(is_declared) || entry.get("language").is_some() {
+            Self::Msopgen
+        } else if has(entry, PORTS) {
+            Self::Portless
+        } else {
+            Self::Other
         }
     }
 
-    fn of_entry(entry: &Node) -> Self {
-        let lists = ["input_desc", "output_desc"].into_iter().filter_map(|key| entry.get(key));
-        let tensors: Vec<_> = lists.flat_map(Node::items).collect();
+    fn of_tensors(tensors: &[&Node]) -> Self {
         let has = |key| move |tensor: &&Node| tensor.get(key).is_some();
-        if entry.get("case_name").is_some() || tensors.iter().any(has("shape")) {
+        if tensors.iter().any(has("shape")) {
             return Self::Cases;
         }
         // An op list that has lost its shapes is better told so. Its tensors seldom all have names.
         let lists_types = |tensor: &&Node| tensor.get("type").is_some_and(Node::is_array);
-        if !tensors.is_empty()
-            && (tensors.iter().all(has("name")) || tensors.iter().any(lists_types))
-        {
+        if tensors.iter().all(has("name")) || tensors.iter().any(lists_types) {
             Self::Msopgen
         } else {
             Self::Other
