@@ -1,10 +1,10 @@
 //! `opwright._core`: each function converts its arguments, lets go of the interpreter, calls the
 //! core and converts the result. The stubs are in `python/opwright/_core/`.
 
-use std::ffi::c_long;
-
 use pyo3::prelude::*;
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod attr;
 mod desc;
 mod enums;
@@ -18,18 +18,10 @@ mod report;
 mod target;
 mod tensor;
 
-/// A graph or a long report is many small allocations. The system's allocator serves them more
-/// slowly, and from fresh pages, whose faults were a third of the time to build a large graph.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// The address space that the allocator takes at a time. Its own default is 1 GiB, which a process
-/// under `ulimit -v` would then lack elsewhere.
-const RESERVED_KIB: c_long = 64 << 10;
-
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, RESERVED_KIB);
+    #[cfg(target_os = "linux")]
+    allocator::configure();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<desc::PyTensorDesc>()?;
     module.add_class::<tensor::PyTensor>()?;

@@ -1,7 +1,7 @@
 //! The declared outputs of an op against the inferred ones.
 
 use opwright_ir::{DataType, Dim, List, Part, Site};
-use opwright_registry::{Op, Outputs, PortKind};
+use opwright_registry::{Op, Outputs};
 use opwright_report::{counted, rules};
 
 use crate::Finding;
@@ -24,7 +24,7 @@ rules! {
 #[inline]
 pub(crate) fn check(op: &Op, inferred: &Outputs, complete: bool, findings: &mut Vec<Finding>) {
     let (op_type, declared) = (&op.prototype.op_type, op.view.outputs);
-    let dynamic = || op.prototype.outputs.iter().any(|port| port.kind == PortKind::Dynamic);
+    let dynamic = || op.prototype.outputs.iter().any(|port| port.is_dynamic());
     if complete && declared.len() != inferred.len() && !declared.is_empty() && dynamic() {
         let expected = counted(inferred.len(), "output");
         let message = format!("{op_type}: expected {expected}, found {}", declared.len());

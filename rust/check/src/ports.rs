@@ -82,7 +82,7 @@ pub(crate) fn check(op: &Op, findings: &mut Vec<Finding>) -> bool {
                 findings.push(unlisted(op, port, dtype, Site::Input(input.slot, Part::Type)));
             }
             let name = input.operand.name;
-            if !name.is_empty() && port.kind != PortKind::Dynamic && !same_name(name, &port.name) {
+            if !name.is_empty() && !port.is_dynamic() && !same_name(name, &port.name) {
                 findings.extend(misplaced(op, input));
             }
         }

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use opwright_check::Checker;
 use opwright_ir::{AttrValue, Format, Name, TensorDesc};
-use opwright_registry::{Port, PortKind, Prototype};
+use opwright_registry::{Port, Prototype};
 use opwright_report::{Diagnostic, Report, counted, quoted};
 use smallvec::SmallVec;
 
@@ -55,9 +55,8 @@ pub struct Draft<'p> {
 impl<'p> Draft<'p> {
     #[inline]
     pub fn new(body: BodyId, op_type: &str, prototype: Option<&'p Prototype>) -> Self {
-        let mut node = Node::new("", op_type, [], []);
+        let mut node = Node::bare(Name::default(), op_type.into());
         node.body = body;
-        node.inputs.reserve_exact(prototype.map_or(0, |prototype| prototype.inputs.len()));
         let (control_inputs, output_descs, formats, sources, output_counts, subgraph_descs) =
             Default::default();
         Self {
@@ -79,6 +78,11 @@ impl<'p> Draft<'p> {
 
     pub fn set_name(&mut self, name: &str) {
         self.node.name = name.into();
+    }
+
+    /// Makes room for the inputs, since a node keeps whatever it has to spare.
+    pub fn reserve_inputs(&mut self, count: usize) {
+        self.node.inputs.reserve_exact(count);
     }
 
     /// Adds the slot of a fixed port. Ports are fed in the prototype's order.
@@ -103,7 +107,7 @@ impl<'p> Draft<'p> {
 
     fn dynamic_outputs(&self) -> impl Iterator<Item = &'p Port> + Clone + use<'p> {
         let ports = self.prototype.into_iter().flat_map(|prototype| &prototype.outputs);
-        ports.filter(|port| port.kind == PortKind::Dynamic)
+        ports.filter(|port| port.is_dynamic())
     }
 
     /// Gives the number of members of one dynamic output; of the only one, if it is not named.
@@ -236,7 +240,7 @@ impl<'p> Draft<'p> {
             node.outputs.clear();
             let mut counts = self.output_counts.iter().flatten();
             for port in &prototype.outputs {
-                if port.kind != PortKind::Dynamic {
+                if !port.is_dynamic() {
                     node.outputs.push(Output::new(port.name.clone()));
                 } else if let Some(&count) = counts.next() {
                     node.set_attr(

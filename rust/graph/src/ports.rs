@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use opwright_ir::limits::MAX_OP_ITEMS;
 use opwright_ir::{Attr, AttrValue, Name};
-use opwright_registry::{AttrSpec, Port, PortKind, Prototype};
+use opwright_registry::{AttrSpec, Port, Prototype};
 use opwright_report::{counted, did_you_mean, quoted};
 
 use crate::{Graph, GraphError, Input, Node, NodeId, Output, Result, Slot, SubgraphSlot};
@@ -30,18 +30,22 @@ impl From<usize> for PortKey {
 
 impl fmt::Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Input { "input" } else { "output" })
+        f.write_str(self.name())
     }
 }
 
 impl Side {
+    fn name(self) -> &'static str {
+        if self == Self::Input { "input" } else { "output" }
+    }
+
     pub fn ports(self, prototype: &Prototype) -> &[Port] {
         if self == Self::Input { &prototype.inputs } else { &prototype.outputs }
     }
 
     /// The attr in which GE keeps the number of members of a dynamic port.
     pub(crate) fn count_attr(self, port: &str) -> String {
-        format!("__dynamic_{self}_{port}_cnt")
+        ["__dynamic_", self.name(), "_", port, "_cnt"].concat()
     }
 }
 
@@ -55,7 +59,7 @@ impl Node {
     /// A node as GE's factory makes it: with the fixed ports, the static subgraph slots and the
     /// default attrs of its type.
     pub fn from_prototype(name: impl Into<Name>, prototype: &Prototype) -> Self {
-        let fixed = |port: &&Port| port.kind != PortKind::Dynamic;
+        let fixed = |port: &&Port| !port.is_dynamic();
         let inputs = prototype.inputs.iter().filter(fixed).map(|port| Input::of_port(port, None));
         let outputs = prototype.outputs.iter().filter(fixed).map(|port| Output::new(&*port.name));
         let mut node = Self::new(name, prototype.op_type.clone(), inputs, outputs);
@@ -87,7 +91,7 @@ impl Node {
         let message = match key {
             &PortKey::Position(slot) if slot < count => return Ok(slot),
             PortKey::Position(slot) => {
-                format!("{self} has no {side} {slot}; it has {}", counted(count, &side.to_string()))
+                format!("{self} has no {side} {slot}; it has {}", counted(count, side.name()))
             }
             PortKey::Name(name) => {
                 // Member `n` stands at slot `n` or just after, so the search starts there.
@@ -169,9 +173,8 @@ pub fn add_defaults(attrs: &mut Vec<Attr>, prototype: &Prototype) {
 }
 
 fn port_named(ports: &[Port], name: &str) -> Option<usize> {
-    let dynamic = |port: &Port| port.kind == PortKind::Dynamic;
-    (ports.iter().position(|port| !dynamic(port) && port.name == name))
-        .or_else(|| ports.iter().position(|port| dynamic(port) && port.has_member_named(name)))
+    (ports.iter().position(|port| !port.is_dynamic() && port.name == name))
+        .or_else(|| ports.iter().position(|port| port.is_dynamic() && port.has_member_named(name)))
 }
 
 /// The nearest of some names, or the first few.

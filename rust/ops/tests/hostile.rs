@@ -76,7 +76,7 @@ fn call(definition: &Definition, seed: u64) {
     let format = rng.choice([Format::ND, Format::NCHW, Format::NHWC, Format::NCDHW]).unwrap();
     let mut tensors = Vec::new();
     for port in &prototype.inputs {
-        let count = if port.kind == PortKind::Dynamic { rng.usize(..4) } else { 1 };
+        let count = if port.is_dynamic() { rng.usize(..4) } else { 1 };
         for member in 0..count {
             let absent = port.kind == PortKind::Optional && rng.bool();
             let tensor =

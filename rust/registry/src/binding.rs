@@ -23,7 +23,7 @@ impl Binding {
     /// `None` if the tensors can be shared out among the dynamic ports in more than one way.
     #[inline]
     pub fn new(ports: &[Port], operands: &[Operand]) -> Option<Self> {
-        match ports.iter().position(|port| port.kind == PortKind::Dynamic) {
+        match ports.iter().position(|port| port.is_dynamic()) {
             None => Some(Self { first_dynamic: usize::MAX, members: SmallVec::new() }),
             Some(first) => Self::with_dynamic_ports(ports, operands, first),
         }
@@ -42,7 +42,7 @@ impl Binding {
         let mut slot = 0;
         for (position, port) in ports.iter().enumerate() {
             let mut count = 1;
-            if port.kind == PortKind::Dynamic {
+            if port.is_dynamic() {
                 let rest = operands.iter().skip(slot);
                 count = rest.take_while(|operand| port.has_member_named(operand.name)).count();
                 binding.members.push((position as u32, count as u32));

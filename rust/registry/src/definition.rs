@@ -5,7 +5,7 @@ use std::fmt;
 use opwright_ir::DataType;
 use serde::{Deserialize, Serialize};
 
-use crate::{Columns, Op, Outcome, Outputs, PortKind, Prototype, ShapeRule, Stop, symbols};
+use crate::{Columns, Op, Outcome, Outputs, Prototype, ShapeRule, Stop, symbols};
 
 /// A rule cannot be serialized. [`Registry::insert`](crate::Registry::insert) may find it again.
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ impl Definition {
         }
         let unanswered = self.prototype.outputs.iter().skip(outputs.len());
         if outcome.is_err() {
-            for _ in unanswered.take_while(|port| port.kind != PortKind::Dynamic) {
+            for _ in unanswered.take_while(|port| !port.is_dynamic()) {
                 outputs.push(DataType::UNDEFINED);
             }
         }

@@ -1,38 +1,50 @@
 //! Definitions by op type.
 
+use std::hash::{BuildHasher, Hasher};
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use opwright_ir::Name;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use opwright_ir::same_name;
 
 use crate::{Definition, ShapeRule, Tier};
 
 /// Cheap to clone: the definitions are shared.
 #[derive(Clone, Default)]
 pub struct Registry {
-    definitions: HashMap<Name, Arc<Definition>>,
+    /// A table, since a map's look-up is not inlined, and every op of every list takes one.
+    definitions: HashTable<Arc<Definition>>,
+    hasher: RandomState,
+}
+
+#[inline(always)]
+fn hash(hasher: &RandomState, op_type: &str) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write(op_type.as_bytes());
+    hasher.finish()
 }
 
 impl Registry {
     #[inline(always)]
     pub fn get(&self, op_type: &str) -> Option<&Arc<Definition>> {
-        self.definitions.get(op_type)
+        let hash = hash(&self.hasher, op_type);
+        self.definitions.find(hash, |known| same_name(&known.prototype.op_type, op_type))
     }
 
     /// In no particular order.
     pub fn definitions(&self) -> impl ExactSizeIterator<Item = &Arc<Definition>> {
-        self.definitions.values()
+        self.definitions.iter()
     }
 
     /// In no particular order.
     pub fn op_types(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.definitions.keys().map(Name::as_str)
+        self.definitions().map(|known| known.prototype.op_type.as_str())
     }
 
     /// Adds a definition, unless one that outranks it is there. Among vendors the first stays, as in
     /// GE, but a later toolkit or word of the user's replaces an earlier one.
     pub fn insert(&mut self, mut new: Definition) {
-        if let Some(old) = self.definitions.get(&new.prototype.op_type) {
+        if let Some(old) = self.get(&new.prototype.op_type) {
             let (old_tier, new_tier) = (old.origin.tier, new.origin.tier);
             if new_tier < old_tier
                 || (new_tier == old_tier && matches!(new_tier, Tier::Vendor | Tier::BuiltIn))
@@ -44,7 +56,9 @@ impl Registry {
                 inherit(&mut new, old);
             }
         }
-        self.definitions.insert(new.prototype.op_type.clone(), Arc::new(new));
+        let hash_of = |known: &Definition| hash(&self.hasher, &known.prototype.op_type);
+        let is_old = |known: &Arc<Definition>| known.prototype.op_type == new.prototype.op_type;
+        self.definitions.entry(hash_of(&new), is_old, |known| hash_of(known)).insert(Arc::new(new));
     }
 }
 

@@ -156,6 +156,7 @@ impl<'py> Request<'_, 'py> {
         if sources.iter().any(Option::is_none) {
             self.type_literals(graph, &mut sources)?;
         }
+        draft.reserve_inputs(self.operands.len().max(self.ports().len()));
         let operands = self.operands.iter().zip(&mut sources);
         let mut sources =
             operands.filter_map(|(operand, source)| Some((operand.0, source.take()?))).peekable();

@@ -2,7 +2,7 @@
 
 use opwright_graph::{BodyId, advise};
 use opwright_ir::Name;
-use opwright_registry::{PortKind, Prototype};
+use opwright_registry::Prototype;
 use opwright_report::{Diagnostic, did_you_mean, quoted};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -100,7 +100,7 @@ pub fn call<'py>(
     let values = (0..count).map(|slot| target.value(py, id.output(slot)));
     match &prototype.outputs[..] {
         [] => PyNode(target.handle(py, id)).into_bound_py_any(py),
-        [port] if port.kind == PortKind::Dynamic => Ok(PyList::new(py, values)?.into_any()),
+        [port] if port.is_dynamic() => Ok(PyList::new(py, values)?.into_any()),
         [_] => target.value(py, id.output(0)).into_bound_py_any(py),
         _ => Ok(PyTuple::new(py, values)?.into_any()),
     }

@@ -72,6 +72,9 @@ pub fn is_number(value: &Bound<PyAny>) -> bool {
 }
 
 pub fn items<'py>(value: &Bound<'py, PyAny>, expected: &str) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    if let Ok(list) = value.cast_exact::<PyList>() {
+        return Ok(list.iter().collect());
+    }
     let items = value.try_iter().ok().filter(|_| !value.is_instance_of::<PyString>());
     items.ok_or_else(|| invalid_type(expected, value))?.collect()
 }

@@ -1,7 +1,6 @@
 //! Linking a node's ports, and changing which ports and subgraphs it has.
 
 use opwright_graph::{GraphError, PortKey, Side, advise, member_name};
-use opwright_registry::PortKind;
 use opwright_report::quoted;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
@@ -104,8 +103,7 @@ pub fn add_port(py: Python, node: &Handle, side: Side, name: &str, optional: boo
 /// A type with no prototype may have any dynamic port.
 fn require_dynamic(py: Python, seen: &Seen, side: Side, name: &str) -> PyResult<()> {
     let Some(definition) = seen.definition(py) else { return Ok(()) };
-    let ports =
-        side.ports(&definition.prototype).iter().filter(|port| port.kind == PortKind::Dynamic);
+    let ports = side.ports(&definition.prototype).iter().filter(|port| port.is_dynamic());
     let names = ports.map(|port| port.name.as_str());
     if names.clone().any(|known| known == name) {
         return Ok(());

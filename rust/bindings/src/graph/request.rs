@@ -114,7 +114,7 @@ impl<'a, 'py> Request<'a, 'py> {
                 let message = format!("{} takes {expected}, but {found} are given", self.op_type);
                 return Err(InvalidTypeError::new_err(message));
             };
-            let is_inline = port.kind == PortKind::Dynamic && !is_sequence(first);
+            let is_inline = port.is_dynamic() && !is_sequence(first);
             let required = || later.iter().filter(|port| port.kind != PortKind::Optional).count();
             let count = if is_inline { rest.len().saturating_sub(required()).max(1) } else { 1 };
             rest[..count].iter().try_for_each(|operand| self.take_at(position, operand.clone()))?;

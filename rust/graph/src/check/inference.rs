@@ -27,6 +27,12 @@ pub(super) struct OutputChange {
 pub(super) struct Mark(usize, usize);
 
 impl Inference {
+    /// Makes room for nodes with two inputs and one output, as most have at most.
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        self.inputs.reserve(2 * nodes);
+        self.outputs.reserve(nodes);
+    }
+
     pub(super) fn mark(&self) -> Mark {
         Mark(self.inputs.len(), self.outputs.len())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opwright_check::Sound;
 use opwright_ir::{DataType, Format, OpView, Operand, Site, TensorDesc};
-use opwright_registry::{Definition, PortKind};
+use opwright_registry::Definition;
 
 use super::rules::{KERNEL_NOT_LISTED, MISSING_WEIGHTS, OUTPUT_MISMATCH, UNKNOWN_ATTR, UNKNOWN_OP};
 use super::view::{Operands, Placement, visible_attrs};
@@ -200,7 +200,7 @@ impl Walk<'_, '_> {
         }
         let is_fixed = prototype.is_some_and(|prototype| {
             prototype.outputs.len() == node.outputs.len()
-                && prototype.outputs.iter().all(|port| port.kind != PortKind::Dynamic)
+                && prototype.outputs.iter().all(|port| !port.is_dynamic())
         });
         // Most nodes declare nothing, and leave the checker nothing to compare.
         if !is_fixed || node.outputs.iter().any(|output| output.declared().is_some()) {

@@ -123,6 +123,7 @@ impl<'a, 'r> Walk<'a, 'r> {
         self.diagnostics.extend(cycles.map(|cycle| blame::cycle(graph, cycle)));
 
         let mut facts = Facts::for_nodes(&order.nodes);
+        self.changes.iter_mut().for_each(|changes| changes.reserve(order.nodes.len()));
         let (mut inputs, mut outputs, absent) = (Vec::new(), Vec::new(), Fact::absent());
         for &id in &order.nodes {
             let node = &graph[id];
@@ -136,7 +137,7 @@ impl<'a, 'r> Walk<'a, 'r> {
             };
             self.record(id, &mut inputs, &outputs, verdict);
             facts.starts[id.index() - facts.lowest_id] = Some(facts.results.len() as u32);
-            facts.results.append(&mut outputs);
+            outputs.drain(..).for_each(|fact| facts.results.push(fact));
         }
         let results = graph.outputs(body).into_iter();
         results
