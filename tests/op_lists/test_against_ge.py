@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import opwright as ow
+from support import descs
 
 STRICTER = json.loads(Path(__file__).with_name("stricter_than_ge.json").read_text())
 NOT_FATAL = {"E13006", "E18888"}
@@ -37,12 +38,7 @@ def as_recorded(op):
         constant = op.constants.get(name) if op.inputs.get(name) == desc else None
         return {
             "name": name,
-            "dtype": desc.data_type,
-            "format": desc.format,
-            "shape": list(desc.shape),
-            "origin_format": desc.origin_format,
-            "origin_shape": list(desc.origin_shape),
-            "shape_range": [list(pair) for pair in desc.shape_range],
+            **descs.as_recorded(desc),
             **({} if constant is None else {"const_hex": constant.tobytes().hex()}),
         }
 

@@ -1,4 +1,4 @@
-//! Op lists: against serde_json, and against themselves when cut into pieces.
+//! Op lists: against serde_json, and against themselves when cut into pieces or laid out anew.
 //!
 //! Known differences from serde_json:
 //! - We step over a byte order mark, as GE does.
@@ -32,6 +32,9 @@ fuzz_target!(|text: &[u8]| {
         Ok(document) => {
             assert!(!is_bad_syntax);
             list.inspect(|list| compare_list(list, &document));
+            if choices(text).bool() {
+                compare_layouts(&document);
+            }
         }
         Err(error) if error.to_string().starts_with("recursion limit") => {}
         Err(error) => assert!(is_bad_syntax || has("not-an-op-list"), "{error}"),
@@ -51,6 +54,24 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 fn check_list(source: Source) -> Report {
     let inputs = [Input { name: "ops.json", source }];
     check(&inputs, &mut checker(), Run::on_one_thread()).unwrap().remove(0).unwrap()
+}
+
+/// The short cuts for evenly laid out text must read what the way token by token does. No short cut
+/// spans lines as wide as the last of these.
+fn compare_layouts(document: &Value) {
+    let pretty = format!("{document:#}");
+    let texts = [
+        document.to_string(),
+        pretty.replace('\n', "\r\n\t"),
+        pretty.replace('\n', &format!("\n{:64}", "")),
+    ];
+    let gist = |text: &str| {
+        let report = check_list(Source::Memory(format!("{text}{:64}", "").as_bytes()));
+        let found = report.diagnostics.into_iter().map(|it| (it.rule, it.message, it.pointer));
+        (report.op_count, Vec::from_iter(found))
+    };
+    let expected = gist(&pretty);
+    texts.iter().for_each(|text| assert_eq!(gist(text), expected, "{text}"));
 }
 
 /// Spaces at the start of a line move some later byte onto an edge, and must change nothing.

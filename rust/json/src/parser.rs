@@ -107,7 +107,16 @@ impl<'a> Parser<'a> {
     }
 
     /// After an item of an array or object: whether another follows, or `closer` ends it.
+    #[inline]
     pub fn more(&mut self, closer: u8) -> Parsed<bool> {
+        let usual = self.quickly(|cursor| {
+            let more = cursor.more(closer)?;
+            (!more || !matches!(cursor.peek()?, b']' | b'}' | b'/' | b'#')).then_some(more)
+        });
+        usual.map_or_else(|| self.more_in_general(closer), Ok)
+    }
+
+    fn more_in_general(&mut self, closer: u8) -> Parsed<bool> {
         if !self.eat(b',') {
             if self.eat(closer) {
                 return Ok(false);
@@ -171,7 +180,7 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let key = self.string()?;
         let key_span = Span::new(start, self.at);
-        if !self.eat(b':') {
+        if self.quickly(Cursor::colon).is_none() && !self.eat(b':') {
             return Err(self.unexpected("`:`"));
         }
         Ok(Member { key, key_span, value: self.value(depth)? })
@@ -216,10 +225,13 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
+    #[inline]
     fn string(&mut self) -> Parsed<Cow<'a, str>> {
-        if let Some(text) = self.quickly(Cursor::plain_string) {
-            return Ok(text.into());
-        }
+        self.quickly(Cursor::plain_string).map_or_else(|| self.any_string(), |text| Ok(text.into()))
+    }
+
+    #[cold]
+    fn any_string(&mut self) -> Parsed<Cow<'a, str>> {
         self.at += 1;
         let mut text = Cow::Borrowed("");
         loop {

@@ -1,6 +1,7 @@
 //! JSON values that know where they stand.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use opwright_report::Span;
 
@@ -48,6 +49,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a key. Of a repeated key the last counts, as in GE and in Python.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.members().iter().rev().find(|member| member.key == key).map(|member| &member.value)
     }
@@ -78,24 +80,25 @@ impl<'a> Node<'a> {
 
     /// The JSON pointer, from this node, of the value that starts at `offset` or whose key does.
     pub fn pointer_to(&self, offset: u64) -> String {
-        let (mut node, mut pointer) = (self, String::new());
+        let (mut node, mut pointer) = (self, String::with_capacity(32));
         loop {
-            let item = node.items().partition_point(|item| u64::from(item.start) <= offset);
-            let member = node.members().partition_point(|member| member.key_span.start <= offset);
-            let (step, child) = match (item.checked_sub(1), member.checked_sub(1)) {
-                (Some(at), _) => (at.to_string(), &node.items()[at]),
-                (_, Some(at)) => {
-                    let Member { key, value, .. } = &node.members()[at];
-                    (key.replace('~', "~0").replace('/', "~1"), value)
-                }
-                (None, None) => return pointer,
+            let items = node.items();
+            let items = &items[..items.partition_point(|item| u64::from(item.start) <= offset)];
+            let members = node.members();
+            let members = &members[..members.partition_point(|it| it.key_span.start <= offset)];
+            node = match items.last().or(members.last().map(|member| &member.value)) {
+                Some(child) if offset < child.end.into() => child,
+                _ => return pointer,
             };
-            if offset >= child.end.into() {
-                return pointer;
-            }
             pointer.push('/');
-            pointer.push_str(&step);
-            node = child;
+            match members.last() {
+                Some(member) => member.key.chars().for_each(|letter| match letter {
+                    '~' => pointer.push_str("~0"),
+                    '/' => pointer.push_str("~1"),
+                    _ => pointer.push(letter),
+                }),
+                None => write!(pointer, "{}", items.len() - 1).expect("writing to memory"),
+            }
         }
     }
 }

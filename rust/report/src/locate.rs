@@ -78,7 +78,10 @@ impl<'a> Scanner<'a> {
                 self.line_start = self.offset - block.len() as u64;
                 self.column = 1;
             }
-            self.column += block.iter().filter(|&&byte| starts_character(byte)).count() as u64;
+            self.column += match block.is_ascii() {
+                true => block.len(),
+                false => block.iter().filter(|&&byte| starts_character(byte)).count(),
+            } as u64;
         }
         Ok(())
     }

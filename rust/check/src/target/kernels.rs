@@ -51,8 +51,8 @@ pub(super) struct Case<'a> {
 
 impl Case<'_> {
     #[inline]
-    pub fn report(&self, judgement: Judgement, findings: &mut Vec<Finding>) {
-        let finding = match judgement {
+    pub fn report(&self, judgement: &Judgement, findings: &mut Vec<Finding>) {
+        let finding = match *judgement {
             Judgement::Plain(Verdict::Listed) if !self.offer.is_declared => return,
             Judgement::Plain(Verdict::Listed | Verdict::DecidedByCode | Verdict::NoTable) => {
                 let Some(site) = self.unconvertible_bf16() else { return };

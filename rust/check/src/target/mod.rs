@@ -2,12 +2,12 @@
 
 mod coverage;
 mod kernels;
+mod ledger;
 mod storage;
 
-use coverage::Counts;
 pub use coverage::Coverage;
-use foldhash::HashMap;
-use opwright_ir::{DataType, Name, OpView, Operand, TensorDesc};
+use ledger::Ledger;
+use opwright_ir::{DataType, OpView, Operand, TensorDesc};
 use opwright_registry::{Definition, Op};
 use opwright_report::Rule;
 use opwright_target::{Judgement, Offer, PrecisionMode, Query, Target, Verdict};
@@ -19,9 +19,7 @@ pub(crate) static RULES: [&[&Rule]; 2] = [kernels::RULES, storage::RULES];
 pub(crate) struct TargetRules<'r> {
     targets: &'r [Target],
     mode: PrecisionMode,
-    /// By op type and target, so that one look-up finds an op's kernels and its counters.
-    seen: HashMap<Name, Vec<(Offer, Counts)>>,
-    absorbed: Coverage,
+    ledger: Ledger<'r>,
 }
 
 /// An op that the other rules are done with.
@@ -36,7 +34,7 @@ pub(crate) struct Subject<'a> {
 
 impl<'r> TargetRules<'r> {
     pub fn new(targets: &'r [Target], mode: PrecisionMode) -> Self {
-        Self { targets, mode, seen: HashMap::default(), absorbed: Coverage::default() }
+        Self { targets, mode, ledger: Ledger::new(targets) }
     }
 
     #[inline]
@@ -45,18 +43,15 @@ impl<'r> TargetRules<'r> {
     }
 
     pub fn fork(&self) -> Self {
-        Self::new(self.targets, self.mode)
+        Self { ledger: self.ledger.fork(), ..*self }
     }
 
     pub fn absorb(&mut self, fork: Self) {
-        self.absorbed.merge(fork.into_coverage());
+        self.ledger.absorb(fork.ledger);
     }
 
-    pub fn into_coverage(mut self) -> Coverage {
-        for (op_type, row) in self.seen {
-            self.absorbed.add(op_type, row.iter().map(|(_, counts)| *counts).collect());
-        }
-        self.absorbed
+    pub fn into_coverage(self) -> Coverage {
+        self.ledger.into_coverage()
     }
 
     /// Returns whether each target's kernels either list the op as it stands or refuse it.
@@ -95,31 +90,42 @@ impl<'r> TargetRules<'r> {
 
     #[inline]
     fn judge(&mut self, subject: Subject, query: &Query, findings: &mut Vec<Finding>) -> bool {
-        let (op_type, targets) = (query.view.op_type, self.targets);
-        let row = match self.seen.get_mut(op_type) {
-            Some(row) => row,
-            None if op_type.is_empty() => return false,
-            None => {
-                let offer =
-                    |target| (Offer::new(target, op_type, subject.definition), Counts::default());
-                self.seen.entry(op_type.into()).or_insert(targets.iter().map(offer).collect())
-            }
-        };
+        if query.view.op_type.is_empty() {
+            return false;
+        }
+        let row = self.ledger.row(query.view.op_type, subject.definition);
         let (before, mut decided) = (findings.len(), true);
-        for (target, (offer, counts)) in targets.iter().zip(row) {
-            let mut judgement = Judgement::Plain(Verdict::NotJudged);
-            if subject.intact {
-                judgement = offer.judge(query);
-                if let Some(soc) = target.soc() {
-                    kernels::Case { target, soc, offer, query }.report(judgement, findings);
-                    storage::check(query, soc, before, findings);
-                }
-            }
-            counts[judgement.verdict() as usize] += 1;
-            decided &= matches!(judgement, Judgement::Plain(Verdict::Listed) | Judgement::Refused);
+        for ((target, offer), counts) in self.targets.iter().zip(&*row.offers).zip(&mut row.counts)
+        {
+            let (verdict, is_decided) = match subject.intact {
+                true => judge_on(target, offer, query, before, findings),
+                false => (Verdict::NotJudged, false),
+            };
+            counts[verdict as usize] += 1;
+            decided &= is_decided;
         }
         decided
     }
+}
+
+/// Gives the verdict, and whether the kernels either list the op as it stands or refuse it.
+///
+/// Out of line: the compiler would prepare all of it ahead of a loop that mostly runs once.
+#[inline(never)]
+fn judge_on(
+    target: &Target,
+    offer: &Offer,
+    query: &Query,
+    op_start: usize,
+    findings: &mut Vec<Finding>,
+) -> (Verdict, bool) {
+    let judgement = offer.judge(query);
+    if let Some(soc) = target.soc() {
+        kernels::Case { target, soc, offer, query }.report(&judgement, findings);
+        storage::check(query, soc, op_start, findings);
+    }
+    let is_decided = matches!(judgement, Judgement::Plain(Verdict::Listed) | Judgement::Refused);
+    (judgement.verdict(), is_decided)
 }
 
 fn lacks_outputs(view: OpView) -> bool {

@@ -77,6 +77,11 @@ fn is_repeat(finding: &Finding, earlier: &[Finding]) -> bool {
 
 #[inline]
 fn least_count(desc: &TensorDesc) -> u64 {
+    desc.element_count().unwrap_or_else(|| least_count_in_general(desc))
+}
+
+#[inline(never)]
+fn least_count_in_general(desc: &TensorDesc) -> u64 {
     let least = |(axis, &size): (usize, &i64)| match size {
         0.. => size as u64,
         _ => desc.ranges.get(axis).map_or(0, |&range| Dim::from_range(range).low() as u64),

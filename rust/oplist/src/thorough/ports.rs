@@ -1,5 +1,7 @@
 //! The tensors on one side of an op: their names and their number.
 
+use std::mem;
+
 use foldhash::HashMap;
 use opwright_ir::Name;
 use opwright_json::Node;
@@ -32,9 +34,18 @@ pub(super) fn decode(
     let mut members_of_port: HashMap<&str, usize> = HashMap::default();
     // What GE holds under each name: where it was first given, and whether it counts.
     let mut stored: HashMap<Name, (Span, bool)> = HashMap::default();
+    // The names that GE makes up can clash only with given ones.
+    let has_names =
+        items.iter().any(|item| item.get("name").or(item.get("dynamic_input")).is_some());
+    let mut found = 0;
     for item in items {
         let slot = slots.push();
         tensors::decode(item, side, slot, faults);
+        let is_present = side == Side::Output || !slot.desc.is_absent();
+        found += usize::from(is_present);
+        if !has_names {
+            continue;
+        }
 
         slot.name = faults.optional_string(item, "name").into();
         let mut origin = item.get("name").filter(|_| !slot.name.is_empty());
@@ -58,9 +69,8 @@ pub(super) fn decode(
         let name =
             origin.map_or_else(|| side.default_name(stored.len()).into(), |_| slot.name.clone());
         let span = origin.unwrap_or(item).span();
-        let is_present = side == Side::Output || !slot.desc.is_absent();
         if let Some((first, was_present)) = stored.get_mut(&name) {
-            *was_present = is_present;
+            found -= usize::from(mem::replace(was_present, is_present));
             let code = (side == Side::Output).then_some("E18888");
             faults.repeated(&format!("{} name", side.noun()), &name, [*first, span], code);
         } else {
@@ -70,7 +80,6 @@ pub(super) fn decode(
 
     let Some(prototype) = prototype else { return };
     let ports = if side == Side::Input { &prototype.inputs } else { &prototype.outputs };
-    let found = stored.values().filter(|(_, is_present)| *is_present).count();
     if found < required(ports).count() {
         let (op_type, expected) =
             (&prototype.op_type, counted(required(ports).count(), side.noun()));
