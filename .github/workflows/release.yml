@@ -32,7 +32,8 @@ jobs:
         run: |
           pip install dist/*.whl
           opwright check examples/ops.json --soc Ascend310P3
-          opwright check examples/broken.json && exit 1 || test $? = 1
+          opwright check examples/broken.json || status=$?
+          test "$status" = 1
           opwright convert examples/models/features.mindir features.air
           opwright check features.air
       - uses: actions/upload-artifact@v7
