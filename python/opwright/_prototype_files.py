@@ -91,7 +91,7 @@ class Loader:
             raise InvalidValueError(
                 f"{path}: expected a toolkit, snapshot, header, msopgen JSON or Python file"
             )
-        if kind == "msopgen" and core.json_dialect(content) == "cases":
+        if kind == "msopgen" and core.json_dialect(content) in ("op list", "cases"):
             raise InvalidValueError(
                 f"{path}: expected msopgen's prototypes, found an op list or test cases: "
                 "its tensors have shapes"

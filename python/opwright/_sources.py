@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from opwright._core.registry import json_dialect
 from opwright._paths import is_searched, read_file
 from opwright._prototype_files import as_if_ascii, declares_ops, kind_by_name, telling_bytes
 
@@ -116,6 +117,8 @@ def _kind_of_json(path: str, is_named: bool) -> Kind | None:
         has_tensors = b"input_desc" in words or b"output_desc" in words
         if not (is_named or has_tensors or b'"op"' in words):
             return None
+        if json_dialect(head) == "op list":
+            return Kind.OP_LIST
         if len(head) == _HEAD_BYTES:
             head += file.read(telling_bytes("msopgen") - _HEAD_BYTES)
     if declares_ops("msopgen", head):

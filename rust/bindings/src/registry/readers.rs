@@ -28,6 +28,7 @@ pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
 fn json_dialect(head: &[u8]) -> &'static str {
     match Dialect::of(head) {
         Dialect::Msopgen => "msopgen",
+        Dialect::OpList => "op list",
         Dialect::Cases => "cases",
         Dialect::Portless => "portless",
         Dialect::Other => "other",

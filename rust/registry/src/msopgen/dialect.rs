@@ -9,11 +9,12 @@ const PORTS: [&str; 2] = ["input_desc", "output_desc"];
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Dialect {
     Msopgen,
-    /// An op list or msOpST's cases: uses of ops, not their prototypes.
+    OpList,
+    /// msOpST's test cases.
     Cases,
-    /// Ops whose lists of ports are all empty, which is sound as either of those.
+    /// Ops whose lists of ports are all empty, which is sound as msopgen's or as an op list.
     Portless,
-    /// Well-formed as far as was read, and neither of those for certain.
+    /// Well-formed as far as was read, and none of those for certain.
     Other,
     /// An entry that had to be read is not JSON.
     Broken,
@@ -71,7 +72,7 @@ impl Dialect {
     fn of_tensors(tensors: &[&Node]) -> Self {
         let has = |key| move |tensor: &&Node| tensor.get(key).is_some();
         if tensors.iter().any(has("shape")) {
-            return Self::Cases;
+            return Self::OpList;
         }
         // An op list that has lost its shapes is better told so. Its tensors seldom all have names.
         let lists_types = |tensor: &&Node| tensor.get("type").is_some_and(Node::is_array);
