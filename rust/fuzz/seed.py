@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import runpy
 import sys
 import tempfile
 import zlib
@@ -30,6 +31,9 @@ def records(path: Path) -> Iterator[Any]:
 
 def op_lists(shared: Path) -> Iterator[bytes]:
     yield from files(shared / "real/oplists", "*.json")
+    workload = runpy.run_path(str(REPOSITORY / "benches/make_oplist.py"))["entries"]
+    for seed, indent in enumerate([None, 2, 4, "\t"] * 10):
+        yield json.dumps(list(workload(2, seed)), indent=indent).encode()
     for case in records(shared / "cases/singleop.jsonl"):
         yield case.get("text", "").encode(errors="surrogatepass")
     for case in records(shared / "real/shapes.jsonl"):

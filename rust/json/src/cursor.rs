@@ -136,8 +136,8 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads 1 to `N` integers from -1 to 9999, as most shapes are, and gives them with their count.
-    /// The first stands exactly at the position, and a comma and `gap` before each other. The last
-    /// may go on, as `12` does in `12.5`, so the caller must see to what follows.
+    /// The first stands exactly at the position, and each later one after a comma and `gap`. The
+    /// last may go on, as `12` does in `12.5`, so the caller must see to what follows.
     #[inline(always)]
     pub fn small_ints<const N: usize>(&mut self, gap: &Phrase) -> Option<([i64; N], usize)> {
         let mut values = [0; N];
@@ -201,8 +201,8 @@ impl<'a> Cursor<'a> {
         if self.eat("true") { Some(true) } else { self.eat("false").then_some(false) }
     }
 
-    /// The position after a value, found by matching its brackets and quotes. It validates nothing, so the value
-    /// must be read properly some other time.
+    /// The position after a value, found by matching its brackets and quotes. It validates
+    /// nothing, so the value must be read properly some other time.
     pub fn skip_unchecked(mut self) -> Option<Self> {
         let (mut depth, mut in_string) = (0usize, false);
         loop {

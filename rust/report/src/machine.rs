@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::path::{Component, MAIN_SEPARATOR, Path};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -128,10 +129,33 @@ fn sarif_result(found: &Diagnostic) -> Value {
 
 fn uri_of(path: &str) -> String {
     let encode = |byte: u8| match byte {
-        _ if char::from(byte) == std::path::MAIN_SEPARATOR => "/".to_string(),
+        _ if char::from(byte) == MAIN_SEPARATOR => "/".to_string(),
         b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
         _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    path.bytes().map(encode).collect()
+    let encoded: String = path.bytes().map(encode).collect();
+    match Path::new(path).components().next() {
+        _ if Path::new(path).is_relative() => encoded,
+        // On Windows, a path starts with a server or a drive.
+        Some(Component::Prefix(_)) if encoded.starts_with("//") => format!("file:{encoded}"),
+        Some(Component::Prefix(_)) => format!("file:///{}", encoded.replacen("%3A", ":", 1)),
+        _ => format!("file://{encoded}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_absolute_path_becomes_a_file_uri() {
+        assert_eq!(uri_of("lists/a b.json"), "lists/a%20b.json");
+        if cfg!(windows) {
+            assert_eq!(uri_of(r"C:\lists\a b.json"), "file:///C:/lists/a%20b.json");
+            assert_eq!(uri_of(r"\\server\lists\a.json"), "file://server/lists/a.json");
+        } else {
+            assert_eq!(uri_of("/lists/a:b.json"), "file:///lists/a%3Ab.json");
+        }
+    }
 }

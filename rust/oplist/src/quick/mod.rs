@@ -2,6 +2,9 @@
 //!
 //! It takes an entry only if the thorough decoder would build the same one and have nothing to say.
 //! On anything else it answers `None`, so it needs no messages, positions or recovery.
+//!
+//! A tensor or attr is first tried in its usual form, as a few phrases of the `layout` with values
+//! between them. Failing that, it is read again token by token.
 
 mod attrs;
 mod layout;

@@ -25,7 +25,7 @@ pub(super) fn tensors<'a>(
     items!(cursor, {
         let (start, slot) = (cursor, slots.push());
         match usual_members(&mut cursor, layout, &mut slot.desc) {
-            Some(false) if cursor.eat_phrase(&layout.end_of_object) => {}
+            Some(is_dynamic) if !is_dynamic && cursor.eat_phrase(&layout.end_of_object) => {}
             Some(_) => cursor = other_members(cursor, REQUIRED, side, slot, &mut names, ranges)?,
             None => cursor = other_members(start, 0, side, slot, &mut names, ranges)?,
         }
@@ -53,7 +53,7 @@ fn usual_members(cursor: &mut Cursor, layout: &Layout, desc: &mut TensorDesc) ->
     Some(is_dynamic)
 }
 
-/// Reads all members but the first `read`.
+/// Reads all members but the first `read`, and holds them against one another.
 #[inline(never)]
 fn other_members<'a>(
     mut cursor: Cursor<'a>,
@@ -106,7 +106,11 @@ fn other_members<'a>(
 #[inline(never)]
 fn shape<'a>(mut cursor: Cursor<'a>, shape: &mut Shape) -> Option<Cursor<'a>> {
     shape.clear();
-    cursor.ints(|size| shape.push(size))?;
+    cursor.ints(|size| {
+        if shape.len() <= MAX_RANK {
+            shape.push(size);
+        }
+    })?;
     (shape.len() <= MAX_RANK).then_some(cursor)
 }
 
