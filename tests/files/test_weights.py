@@ -99,3 +99,9 @@ def test_large_weights_share_the_bytes_of_their_file(tmp_path):
     content = (tmp_path / "g.air").read_bytes()
     distance = content.index(second.tobytes()) - content.index(first.tobytes())
     assert second.ctypes.data - first.ctypes.data == distance
+
+
+def test_a_file_constant_with_too_few_bytes_is_reported(folder):
+    path = file_constant(folder, attr("location", 's: "weights/all"'), attr("length", "i: 3"))
+    (warning,) = ow.check(path).diagnostics
+    assert warning.message.endswith("uint8[4] takes 4 bytes, but its file gives 3")

@@ -293,3 +293,67 @@ def test_subgraphs_can_be_built_first_or_elsewhere():
         ops.PartitionedCall([x], first)
     with pytest.raises(ValueError, match="already a subgraph"):
         graph.subgraph("first")
+
+
+def test_subgraph_names_never_clash(tmp_path):
+    def block(name):
+        inner, x = with_input(2)
+        inner.name, inner.outputs = name, ops.If(True, [x], abs, abs)
+        return inner
+
+    graph, x = with_input(2)
+    shared = block("shared")
+    graph.outputs = ops.If(True, [x], shared, shared)
+    graph.save(tmp_path / "net.air")
+    loaded = ow.load(tmp_path / "net.air")
+    loaded.outputs = ops.If(True, loaded.outputs, block("other"), abs)
+    assert len({inner.name for inner in loaded.subgraphs}) == len(loaded.subgraphs) == 10
+    assert not ow.check(loaded).diagnostics
+
+
+def test_add_inside_a_body_goes_into_the_subgraph():
+    graph, x = with_input(2)
+    (y,) = ops.If(True, [x], lambda a: graph.add("Relu", [a]), abs)
+    assert y.node.subgraphs["then_branch"].outputs[0].node.op_type == "Relu"
+
+
+def test_a_numpy_float_does_not_widen_its_operand():
+    _, x = with_input(2, dtype="float16")
+    assert (x * np.sqrt(2)).desc == (np.sqrt(2) / x).desc == x.desc
+
+
+def test_no_dtype_is_guessed_for_a_number():
+    graph, x = with_input(2)
+    with pytest.raises(ow.Error, match="the dtype of Foo `Foo_1` is unknown"):
+        graph.add("Foo", [x]).output() + 1
+
+
+def test_integers_get_bitwise_ops_and_pow_no_modulus():
+    _, x = with_input(2, dtype="int32")
+    made = [value.node.op_type for value in (x & 3, 3 | x, ~x, ~(x > 0))]
+    assert made == ["BitwiseAnd", "BitwiseOr", "Invert", "LogicalNot"]
+    with pytest.raises(ow.Error, match="no modulus"):
+        pow(x, 2, 3)
+
+
+def test_ctrl_c_in_a_python_rule_is_raised_by_the_call_that_ran_it(tmp_path):
+    (tmp_path / "many.py").write_text("""
+import opwright as ow
+
+@ow.register_op(op_type="Many")
+def many(x: ow.TensorDesc) -> list[ow.TensorDesc]:
+    raise KeyboardInterrupt
+""")
+    registry = ow.Registry()
+    registry.load(tmp_path / "many.py")
+    x = ow.Graph(registry=registry).input("x", desc(2))
+    with pytest.raises(KeyboardInterrupt):
+        ops.Many(x)
+    assert (x + 1).desc == x.desc
+
+
+def test_a_long_chain_of_loop_variables_settles():
+    _, x = with_input(1)
+    shift = lambda *all: [ops.ConcatV2([all[0], all[0]], 0), *all[:-1]]  # noqa: E731
+    results = ops.While([x] * 100, lambda *_: True, shift)
+    assert results[-1].desc == desc(-2)

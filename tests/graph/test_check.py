@@ -175,3 +175,30 @@ def test_a_loop_of_a_type_with_no_prototype_is_inferred_from_a_file(tmp_path):
     loaded = ow.load(tmp_path / "g.air")
     assert faults(loaded.infer()) == [("unknown-op", "loop")]
     assert [value.desc for value in loaded.outputs] == [F32, F32]
+
+
+def test_a_fault_in_a_branch_that_never_runs_is_a_warning():
+    graph, x = with_input(-1, 3)
+    is_single = ops.Equal(ops.GatherV2(ops.Shape(x), 0, 0), 1)
+    squeeze = lambda a: ops.Squeeze(a, axis=[0], name="squeeze")  # noqa: E731
+    graph.outputs = ops.If(is_single, [x], squeeze, lambda a: a)
+    x.desc = desc(4, 3)
+    report = graph.infer()
+    assert (report.ok, faults(report)) == (True, [("incompatible-inputs", "squeeze")])
+    assert graph.outputs[0].desc == x.desc
+
+
+def test_shapes_from_a_file_do_not_outlast_an_edit(tmp_path):
+    graph, x = with_input(4, 3)
+    graph.outputs = [ops.Relu(x), ops.Relu(ops.Reshape(x, [3, 4], name="reshape"))]
+    graph.save(tmp_path / "net.air")
+
+    loaded = ow.load(tmp_path / "net.air")
+    loaded.inputs[0].desc = desc(-2)
+    loaded.infer()
+    assert loaded.outputs[0].desc.shape == (-2,)
+
+    loaded = ow.load(tmp_path / "net.air")
+    loaded.node("reshape").set_input("shape", loaded.input("shape", desc(2, dtype="int32")))
+    loaded.infer()
+    assert loaded.outputs[1].desc.shape == (-1, -1)

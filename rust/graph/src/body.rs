@@ -8,7 +8,9 @@ use opwright_report::quoted;
 use serde::{Deserialize, Serialize};
 
 use crate::names::Names;
-use crate::{BodyId, Extras, Graph, GraphError, NodeId, Result, SubgraphSlot, ValueId};
+use crate::{
+    BodyId, Extras, Graph, GraphError, NodeId, Result, SubgraphSlot, ValueId, member_name,
+};
 
 /// Subgraphs within subgraphs.
 pub const MAX_SUBGRAPH_DEPTH: usize = 256;
@@ -16,7 +18,10 @@ pub const MAX_SUBGRAPH_DEPTH: usize = 256;
 /// A list of nodes whose edges stay among themselves.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Body {
+    /// It is changed through [`Graph::rename_body`].
     pub name: Name,
+    /// Whether nobody chose the name, so that a copy may have another.
+    pub(crate) has_made_up_name: bool,
     pub extras: Extras,
     /// The results as a file lists them. They count only where there is no NetOutput node.
     pub listed_outputs: Vec<ValueId>,
@@ -26,6 +31,8 @@ pub struct Body {
     /// Removed nodes linger here until they are the majority.
     pub(crate) order: Vec<NodeId>,
     pub(crate) node_count: usize,
+    /// Whether an edge has ever run against the stored order, which is topological otherwise.
+    pub(crate) is_tangled: bool,
     pub(crate) names: Names,
     pub(crate) data_nodes: Vec<NodeId>,
     pub(crate) net_outputs: Vec<NodeId>,
@@ -64,8 +71,56 @@ impl Graph {
 
     /// Adds an empty subgraph, which no node holds yet.
     pub fn add_body(&mut self, name: impl Into<Name>) -> BodyId {
-        self.bodies.push(Some(Body::new(name.into())));
+        let name = name.into();
+        *self.body_names.entry(name.clone()).or_default() += 1;
+        self.bodies.push(Some(Body::new(name)));
         BodyId(self.bodies.len() as u32 - 1)
+    }
+
+    /// Adds an empty subgraph under a free name, such as `then_branch_3`.
+    pub fn add_body_like(&mut self, stem: &str) -> BodyId {
+        let mut name = member_name(&format!("{stem}_"), self.bodies.len());
+        while self.has_subgraph(&name) {
+            name.push('_');
+        }
+        let body = self.add_body(name);
+        self[body].has_made_up_name = true;
+        body
+    }
+
+    pub fn has_subgraph(&self, name: &str) -> bool {
+        self.body_names.get(name).is_some_and(|&count| count > 0)
+    }
+
+    pub fn rename_body(&mut self, body: BodyId, name: &str) {
+        let old = std::mem::replace(&mut self[body].name, name.into());
+        self[body].has_made_up_name = false;
+        if body != BodyId::ROOT {
+            self.release_body_name(old);
+            *self.body_names.entry(name.into()).or_default() += 1;
+        }
+    }
+
+    fn release_body_name(&mut self, name: Name) {
+        self.body_names.entry(name).and_modify(|count| *count -= 1);
+    }
+
+    /// Every subgraph below a body, however deep, in the order in which they were added.
+    pub fn bodies_below(&self, body: BodyId) -> Vec<BodyId> {
+        // Those that no node holds yet belong to the root too.
+        if body == BodyId::ROOT {
+            return self.bodies().skip(1).map(|(id, _)| id).collect();
+        }
+        let (mut below, mut unsearched) = (Vec::new(), vec![body]);
+        while let Some(outer) = unsearched.pop() {
+            let slots = self.nodes(outer).flat_map(|(_, node)| &node.subgraphs);
+            for inner in slots.filter_map(|slot| slot.body) {
+                below.push(inner);
+                unsearched.push(inner);
+            }
+        }
+        below.sort_unstable();
+        below
     }
 
     /// Appends a subgraph slot to a node, and fills it if a body is given.
@@ -110,7 +165,9 @@ impl Graph {
     pub(crate) fn drop_body(&mut self, body: BodyId) {
         let mut doomed = vec![body];
         while let Some(body) = doomed.pop() {
-            for id in self.bodies[body.index()].take().into_iter().flat_map(|body| body.order) {
+            let Some(Body { name, order, .. }) = self.bodies[body.index()].take() else { continue };
+            self.release_body_name(name);
+            for id in order {
                 let slots = self.nodes[id.index()].take().into_iter().flat_map(|n| n.subgraphs);
                 doomed.extend(slots.filter_map(|slot| slot.body));
             }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use opwright_report::quoted;
 
 use crate::edit::PARENT_INDEX;
-use crate::{BodyId, Graph, GraphError, Node, NodeId, Result, Use, ValueId};
+use crate::{Body, BodyId, Graph, GraphError, Node, NodeId, Result, Use, ValueId};
 
 /// A body of another graph, to be copied into a subgraph slot.
 #[derive(Clone, Copy)]
@@ -37,6 +37,7 @@ impl Graph {
     /// offset by which their ids have [shifted](NodeId::shifted).
     pub fn absorb(&mut self, other: Self) -> u32 {
         let offset = self.nodes.len() as u32;
+        self[BodyId::ROOT].is_tangled |= other[BodyId::ROOT].is_tangled;
         for mut node in other.nodes.into_iter().flatten() {
             let data = node.inputs.iter_mut().filter_map(|input| input.link.as_mut());
             let uses = node.uses.iter_mut().filter(|edge| **edge != Use::CUT);
@@ -95,23 +96,38 @@ impl Graph {
         Ok(graph)
     }
 
-    /// Copies a body of another graph, with all below it, as a subgraph that no node holds yet.
+    /// Copies a body of another graph, with all below it, as a subgraph that no node holds yet. A
+    /// name that is taken gets a number.
     pub fn import(&mut self, from: &Self, body: BodyId) -> Result<BodyId> {
-        let copy = self.add_body(from.body(body)?.name.clone());
+        let copy = self.add_body_for(from.body(body)?, true);
         let nested = self.copy_body(copy, from, body);
-        self.graft(nested)?;
+        self.graft_all(nested, true)?;
         Ok(copy)
     }
 
     /// Fills subgraph slots with copies, level by level, which is the order that GE lists them in.
+    /// Names that somebody chose stay, even where they clash.
     pub fn graft(&mut self, grafts: Vec<Graft>) -> Result<()> {
+        self.graft_all(grafts, false)
+    }
+
+    fn graft_all(&mut self, grafts: Vec<Graft>, may_rename: bool) -> Result<()> {
         let mut queue = VecDeque::from(grafts);
         while let Some(Graft { node, slot, graph, body }) = queue.pop_front() {
-            let copy = self.add_body(graph.body(body)?.name.clone());
+            let copy = self.add_body_for(graph.body(body)?, may_rename);
             queue.extend(self.copy_body(copy, graph, body));
             self.fill_subgraph(node, slot, copy)?;
         }
         Ok(())
+    }
+
+    fn add_body_for(&mut self, original: &Body, may_rename: bool) -> BodyId {
+        if (may_rename || original.has_made_up_name) && self.has_subgraph(&original.name) {
+            return self.add_body_like(&original.name);
+        }
+        let copy = self.add_body(original.name.clone());
+        self[copy].has_made_up_name = original.has_made_up_name;
+        copy
     }
 
     /// Returns the subgraphs that remain to be copied.

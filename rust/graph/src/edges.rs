@@ -128,6 +128,11 @@ impl Graph {
 
     #[inline]
     fn record_use(&mut self, source: NodeId, edge: Use) -> u32 {
+        // Ids grow along the stored order.
+        if source >= edge.node {
+            let body = self[source].body;
+            self[body].is_tangled = true;
+        }
         let uses = &mut self[source].uses;
         uses.push(edge);
         uses.len() as u32 - 1

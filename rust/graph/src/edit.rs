@@ -6,7 +6,8 @@ use opwright_ir::{Attr, AttrValue, Format, TensorDesc};
 use opwright_report::quoted;
 
 use crate::check::parent_slot;
-use crate::{BodyId, Graph, GraphError, Input, Node, NodeId, Result, ValueId, member_name};
+use crate::fact::without_shape;
+use crate::{BodyId, Graph, GraphError, Input, Node, NodeId, Result, Stage, ValueId, member_name};
 
 pub(crate) const PARENT_INDEX: &str = "_parent_node_index";
 
@@ -18,11 +19,27 @@ impl Graph {
             self[node].inputs[slot].set_inferred(None, false);
             return Ok(());
         };
+        let old = self.node(node)?.inputs.get(slot).and_then(Input::source);
         self.link(source, node, slot)?;
+        if self.model.is_some()
+            && self.stage == Stage::Source
+            && old.is_some_and(|old| self[old.node].is_const() && !self[source.node].is_const())
+        {
+            self.forget_recorded_shapes(node);
+        }
         let described = self[source].desc.is_some();
         let desc = described.then(|| self.fact(source).seen_by(&self[node].inputs[slot]).desc);
         self[node].inputs[slot].set_inferred(desc, false);
         Ok(())
+    }
+
+    /// The shapes in a file may have followed from the values of a constant.
+    fn forget_recorded_shapes(&mut self, node: NodeId) {
+        for output in &mut self[node].outputs {
+            if let Some(recorded) = output.declared() {
+                output.declare(without_shape(recorded));
+            }
+        }
     }
 
     /// Links an input as GE links operators: it takes the dtype and shape, and keeps its format.

@@ -44,6 +44,11 @@ pub(crate) fn unknown_in(format: Format) -> Arc<TensorDesc> {
     Arc::new(TensorDesc::from_dims(None, DataType::UNDEFINED, format))
 }
 
+/// What stays true of a desc when its shape may have changed.
+pub(crate) fn without_shape(desc: &TensorDesc) -> Arc<TensorDesc> {
+    Arc::new(TensorDesc::from_dims(None, desc.dtype, desc.origin_format))
+}
+
 pub(crate) fn unknown_desc() -> &'static Arc<TensorDesc> {
     &UNKNOWN
 }

@@ -3,6 +3,7 @@
 use std::iter::once_with;
 use std::ops::{Index, IndexMut};
 
+use foldhash::HashMap;
 use opwright_ir::{AttrValue, Name};
 use serde::{Deserialize, Serialize};
 
@@ -42,12 +43,20 @@ pub struct Graph {
     pub model: Option<Extras>,
     pub(crate) nodes: Vec<Option<Node>>,
     pub(crate) bodies: Vec<Option<Body>>,
+    /// How many subgraphs have each name.
+    pub(crate) body_names: HashMap<Name, u32>,
 }
 
 impl Graph {
     pub fn new(name: impl Into<Name>) -> Self {
         let bodies = vec![Some(Body::new(name.into()))];
-        Self { stage: Stage::Source, model: None, nodes: Vec::new(), bodies }
+        Self {
+            stage: Stage::Source,
+            model: None,
+            nodes: Vec::new(),
+            bodies,
+            body_names: HashMap::default(),
+        }
     }
 
     /// Makes room for more nodes in a body.

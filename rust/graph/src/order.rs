@@ -15,14 +15,11 @@ pub struct Order {
 impl Graph {
     /// Sorts a body along data and control edges. An order that is topological already is kept.
     pub fn topological_order(&self, body: BodyId) -> Order {
-        let mut stored = Vec::with_capacity(self[body].node_count);
-        let mut is_sorted = true;
-        for (id, node) in self.nodes(body) {
-            stored.push(id);
-            // Ids grow along the stored order.
-            is_sorted &= node.producers().all(|source| source < id);
+        let mut stored = self[body].order.clone();
+        if stored.len() > self[body].node_count {
+            stored.retain(|id| self.nodes[id.index()].is_some());
         }
-        if is_sorted {
+        if !self[body].is_tangled {
             return Order { nodes: stored, cycles: Vec::new() };
         }
 

@@ -21,7 +21,7 @@ pub(super) struct Folder<'a> {
 pub(super) struct Extent {
     pub path: PathBuf,
     offset: usize,
-    length: usize,
+    pub length: usize,
 }
 
 impl<'a> Folder<'a> {

@@ -41,13 +41,18 @@ pub(crate) fn read_files(
         } else if let Some(found) =
             folder.find_file_constant(node, stage).filter(|_| !node.is_const())
         {
-            let data = found.and_then(|extent| {
-                (weights == Weights::Read).then(|| folder.read(extent)).transpose()
+            let data = found.and_then(|mut extent| {
+                let (desc, found) = (file_desc(node), extent.length as u64);
+                let needed = data_bytes(&desc).unwrap_or(found);
+                if found < needed {
+                    return Err(format!("{desc} takes {needed} bytes, but its file gives {found}"));
+                }
+                extent.length = needed as usize;
+                let data = (weights == Weights::Read).then(|| folder.read(extent)).transpose()?;
+                Ok(data.map(|data| Tensor::new(desc, data)))
             });
             match data {
-                Ok(Some(data)) => {
-                    node.set_attr(LOADED, AttrValue::Tensor(file_tensor(node, data).into()))
-                }
+                Ok(Some(tensor)) => node.set_attr(LOADED, AttrValue::Tensor(tensor.into())),
                 // A dump is not expected to come with its weights.
                 Err(cause) if stage != Stage::Dump => warnings.push(Diagnostic {
                     node: Some(node.name().into()),
@@ -60,16 +65,14 @@ pub(crate) fn read_files(
     Ok(warnings)
 }
 
-fn file_tensor(node: &Node, mut data: Bytes) -> Tensor {
+fn file_desc(node: &Node) -> TensorDesc {
     let output = node.outputs().first().map(|output| output.desc().clone()).unwrap_or_default();
-    let desc = match (node.attr("shape"), node.attr("dtype")) {
+    match (node.attr("shape"), node.attr("dtype")) {
         (Some(AttrValue::ListInt(shape)), Some(&AttrValue::DataType(dtype))) => {
             TensorDesc::new(shape, dtype, output.format)
         }
         _ => output,
-    };
-    data.truncate(data_bytes(&desc).map_or(usize::MAX, |bytes| bytes as usize));
-    Tensor::new(desc, data)
+    }
 }
 
 /// Gives each emptied Const its part of the weights partition of an `.om` file.

@@ -30,6 +30,13 @@ pub fn confine(py: Python, target: &mut Option<PyGraph>) {
     });
 }
 
+/// Like [`confine`], for an op that names its graph.
+pub fn confined(py: Python, graph: &PyGraph) -> PyGraph {
+    let mut target = Some(graph.at(py, graph.body));
+    confine(py, &mut target);
+    target.expect("a target is only ever moved")
+}
+
 /// Runs a function that builds a subgraph. One that nests without end is stopped at the limit.
 pub fn nested<T>(build: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
@@ -67,8 +74,7 @@ pub fn body_from_py(
         return Err(invalid_type(&format!("a function or a Graph for `{slot}`"), given));
     }
     let (body, arguments) = target.edit(py, |graph| {
-        let body = graph.add_body("");
-        graph[body].name = format!("{slot}_{}", body.index()).into();
+        let body = graph.add_body_like(slot);
         let inputs = inputs.iter().enumerate();
         let arguments =
             inputs.map(|(at, desc)| graph.add_input(body, &format!("input{at}"), desc.clone()));

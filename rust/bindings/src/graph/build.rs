@@ -88,10 +88,10 @@ impl<'py> Request<'_, 'py> {
                 }
                 graph = target.see(py)?;
             }
-            let mut faults =
-                draft.judge(&graph, &mut Checker::new(self.registry)).map_err(raise)?;
+            let faults = draft.judge(&graph, &mut Checker::new(self.registry));
             drop(graph);
             check_interrupts(py)?;
+            let mut faults = faults.map_err(raise)?;
             faults.retain(is_fatal);
             if !faults.is_empty() {
                 return Err(diagnosed::<InferenceError>(faults));

@@ -17,7 +17,7 @@ use super::request::Request;
 use super::results::set_outputs;
 use super::store::{Handle, Store, resolve_registry};
 use super::value::PyValue;
-use super::{assemble, raise};
+use super::{assemble, bodies, raise};
 use crate::desc::PyTensorDesc;
 use crate::enums::format_from_py;
 use crate::errors::{InferenceError, UnknownNameError, diagnosed, invalid_type, invalid_value};
@@ -139,7 +139,7 @@ impl PyGraph {
     fn set_name(&self, py: Python, name: &Bound<PyAny>) -> PyResult<()> {
         let name = str_from_py(name)?;
         self.edit(py, |graph| {
-            graph[self.body].name = name.into();
+            graph.rename_body(self.body, name);
             Ok(())
         })
     }
@@ -202,13 +202,8 @@ impl PyGraph {
     /// Every subgraph below this graph, however deep.
     #[getter]
     fn subgraphs(&self, py: Python) -> PyResult<Vec<Self>> {
-        let graph = self.see(py)?;
-        let is_below = |&body: &BodyId| {
-            body != self.body
-                && (self.body == BodyId::ROOT
-                    || graph.enclosing(body).any(|outer| outer == self.body))
-        };
-        Ok(graph.bodies().map(|(id, _)| id).filter(is_below).map(|id| self.at(py, id)).collect())
+        let bodies = self.see(py)?.bodies_below(self.body);
+        Ok(bodies.into_iter().map(|body| self.at(py, body)).collect())
     }
 
     #[getter]
@@ -277,7 +272,8 @@ impl PyGraph {
         (request.name, request.outputs, request.formats) = (name, outputs, formats);
         (request.control_inputs, request.output_descs) = (control_inputs, output_descs);
         request.take_arguments(inputs, attrs, subgraphs)?;
-        let (id, _) = request.add_to(self, |found| check && found.is_error())?;
+        let (id, _) =
+            request.add_to(&bodies::confined(py, self), |found| check && found.is_error())?;
         Ok(PyNode(self.handle(py, id)))
     }
 
@@ -288,7 +284,7 @@ impl PyGraph {
         #[pyo3(from_py_with = str_from_py)] name: &str,
     ) -> PyResult<Self> {
         let body = self.edit(py, |graph| {
-            if graph.bodies().skip(1).any(|(_, body)| body.name == name) {
+            if graph.has_subgraph(name) {
                 return Err(GraphError::invalid(format!(
                     "there is already a subgraph called {}",
                     quoted(name)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use opwright_graph::{BodyId, Content, Fact, Handle as Resource, Output, ValueId};
 use opwright_ir::DataType;
 use pyo3::prelude::*;
-use pyo3::types::PyInt;
+use pyo3::types::{PyFloat, PyInt};
 
 use super::class::{PyGraph, desc_from_py};
 use super::node::node_to_py;
@@ -14,7 +14,7 @@ use super::pickle::{Recipe, recipe};
 use super::store::{Handle, Seen};
 use super::{op_function, raise};
 use crate::desc::PyTensorDesc;
-use crate::errors::InvalidTypeError;
+use crate::errors::{InvalidTypeError, invalid_value};
 use crate::tensor::PyTensor;
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -66,11 +66,17 @@ impl PyValue {
     ) -> Outcome<'py> {
         let py = this.py();
         let mut other = other.clone();
-        if is_number(&other) || is_sequence(&other) {
+        // NumPy's float64 is a `float`, as in `x * np.sqrt(2)`, and must not widen `x`.
+        if is_number(&other) || other.is_instance_of::<PyFloat>() || is_sequence(&other) {
             let dtype = this.get().fact(py)?.desc.dtype;
-            let typing =
-                if dtype == DataType::UNDEFINED { Typing::NATURAL } else { Typing::Exactly(dtype) };
-            other = Bound::new(py, PyTensor(typing.apply(&other)?))?.into_any();
+            if dtype == DataType::UNDEFINED {
+                return Err(invalid_value(format!(
+                    "the dtype of {} is unknown, so the number beside it has none; give one with \
+                     `graph.constant(number, dtype)`",
+                    this.get().node.see(py)?.node()
+                )));
+            }
+            other = Bound::new(py, PyTensor(Typing::Exactly(dtype).apply(&other)?))?.into_any();
         }
         let mut operands = [this.clone().into_any(), other];
         if reflected {
@@ -81,6 +87,27 @@ impl PyValue {
 
     fn unary<'py>(this: &Bound<'py, Self>, op_type: &str) -> Outcome<'py> {
         op_function::call(this.py(), op_type, std::slice::from_ref(this.as_any()), None)
+    }
+
+    /// `&`, `|` and `~` work on the bits of integers, as in NumPy.
+    fn logical_or_bitwise(
+        this: &Bound<Self>,
+        logical: &'static str,
+        bitwise: &'static str,
+    ) -> PyResult<&'static str> {
+        Ok(if this.get().fact(this.py())?.desc.dtype.is_integer() { bitwise } else { logical })
+    }
+
+    fn power<'py>(
+        this: &Bound<'py, Self>,
+        other: &Any<'py>,
+        modulus: Option<&Any<'py>>,
+        reflected: bool,
+    ) -> Outcome<'py> {
+        match modulus {
+            Some(_) => Err(InvalidTypeError::new_err("Pow takes no modulus")),
+            None => Self::binary(this, "Pow", other, reflected),
+        }
     }
 
     fn product<'py>(this: &Bound<'py, Self>, other: &Any<'py>, reflected: bool) -> Outcome<'py> {
@@ -225,7 +252,7 @@ impl PyValue {
     }
 
     fn __invert__<'py>(this: &Bound<'py, Self>) -> Outcome<'py> {
-        Self::unary(this, "LogicalNot")
+        Self::unary(this, Self::logical_or_bitwise(this, "LogicalNot", "Invert")?)
     }
 
     fn __matmul__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {
@@ -239,17 +266,17 @@ impl PyValue {
     fn __pow__<'py>(
         this: &Bound<'py, Self>,
         other: &Any<'py>,
-        _modulus: Option<i64>,
+        modulus: Option<&Any<'py>>,
     ) -> Outcome<'py> {
-        Self::binary(this, "Pow", other, false)
+        Self::power(this, other, modulus, false)
     }
 
     fn __rpow__<'py>(
         this: &Bound<'py, Self>,
         other: &Any<'py>,
-        _modulus: Option<i64>,
+        modulus: Option<&Any<'py>>,
     ) -> Outcome<'py> {
-        Self::binary(this, "Pow", other, true)
+        Self::power(this, other, modulus, true)
     }
 
     fn __add__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {
@@ -301,19 +328,24 @@ impl PyValue {
     }
 
     fn __and__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {
-        Self::binary(this, "LogicalAnd", other, false)
+        Self::binary(
+            this,
+            Self::logical_or_bitwise(this, "LogicalAnd", "BitwiseAnd")?,
+            other,
+            false,
+        )
     }
 
     fn __rand__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {
-        Self::binary(this, "LogicalAnd", other, true)
+        Self::binary(this, Self::logical_or_bitwise(this, "LogicalAnd", "BitwiseAnd")?, other, true)
     }
 
     fn __or__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {
-        Self::binary(this, "LogicalOr", other, false)
+        Self::binary(this, Self::logical_or_bitwise(this, "LogicalOr", "BitwiseOr")?, other, false)
     }
 
     fn __ror__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {
-        Self::binary(this, "LogicalOr", other, true)
+        Self::binary(this, Self::logical_or_bitwise(this, "LogicalOr", "BitwiseOr")?, other, true)
     }
 
     fn __lt__<'py>(this: &Bound<'py, Self>, other: &Any<'py>) -> Outcome<'py> {

@@ -5,16 +5,21 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use opwright_ir::{AttrValue, DataType};
 use opwright_registry::{Prototype, Subgraph};
-use opwright_report::{Rule, counted, quoted};
+use opwright_report::{Rule, Severity, counted, quoted};
 
 use super::judge::{Verdict, reconcile};
 use super::rules::{SUBGRAPH_DTYPE, SUBGRAPH_SIGNATURE};
 use super::{Inference, Walk, blame};
 use crate::edit::PARENT_INDEX;
+use crate::fact::without_shape;
 use crate::{BodyId, Fact, Node, NodeId, Stage};
 
 /// The inputs of `For` that come before its loop variables: start, limit and delta.
 const FOR_BOUNDS: usize = 3;
+
+/// A change may take a round for each loop variable that hands it on to the next. After this many
+/// rounds their shapes count as unknown, so that time stays linear.
+const MOST_ROUNDS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flow {
@@ -48,6 +53,17 @@ pub(crate) fn parent_slot(parent: &Node, position: usize) -> usize {
         Flow::For if position > 0 => position - 1 + FOR_BOUNDS,
         _ => position,
     }
+}
+
+/// The branch that runs, if the first input is a known scalar.
+fn taken_branch(node: &Node, branches: usize, inputs: &[Fact]) -> Option<usize> {
+    let selector = inputs
+        .first()
+        .filter(|fact| Flow::of(node) == Flow::Branch && fact.desc.shape.is_empty())?;
+    let value = selector.operand("").ints()?.first()?.size()?;
+    // A Case takes its last branch for an index that is out of range.
+    let index = if node.op_type().ends_with("If") { i64::from(value == 0) } else { value };
+    Some(usize::try_from(index).unwrap_or(usize::MAX).min(branches - 1))
 }
 
 impl Walk<'_, '_> {
@@ -202,15 +218,35 @@ impl Walk<'_, '_> {
         bodies: &[BodyId],
         inputs: &[Fact],
     ) -> Option<Vec<Fact>> {
-        let mut results = self.call(node, bodies[0], inputs);
+        let taken = taken_branch(node, bodies.len(), inputs);
+        let mut joined: Option<(BodyId, Vec<Fact>)> = None;
         let mut agree = true;
-        for &body in &bodies[1..] {
+        for (position, &body) in bodies.iter().enumerate() {
+            let before = self.diagnostics.len();
             let others = self.call(node, body, inputs);
-            let source = format!("as in {}", quoted(&self.graph[bodies[0]].name));
-            agree &= self.dtypes_agree(node, body, &results, &others, &source);
-            results = results.iter().zip(&others).map(|(left, right)| left.join(right)).collect();
+            if taken.is_some_and(|taken| taken != position) && self.excuse_errors(before) {
+                continue;
+            }
+            let Some((first, results)) = &mut joined else {
+                joined = Some((body, others));
+                continue;
+            };
+            let source = format!("as in {}", quoted(&self.graph[*first].name));
+            agree &= self.dtypes_agree(node, body, results, &others, &source);
+            *results = results.iter().zip(&others).map(|(left, right)| left.join(right)).collect();
         }
-        agree.then_some(results)
+        joined.filter(|_| agree).map(|(_, results)| results)
+    }
+
+    /// Makes warnings of the errors in a branch that never runs, and tells whether it had any.
+    fn excuse_errors(&mut self, first: usize) -> bool {
+        let mut had_errors = false;
+        for error in self.diagnostics[first..].iter_mut().filter(|found| found.is_error()) {
+            error.severity = Severity::Warning;
+            error.notes.push("the condition is constant, so this branch never runs".into());
+            had_errors = true;
+        }
+        had_errors
     }
 
     /// Widens the loop variables until the body maps them into themselves. Only the last round's
@@ -225,6 +261,7 @@ impl Walk<'_, '_> {
         let (&body, conditions) = bodies.split_last()?;
         let earlier = self.loops.remove(&body).unwrap_or_else(|| inputs.to_vec());
         let mut state: Vec<Fact> = earlier.iter().zip(inputs).map(|(a, b)| a.widen(b)).collect();
+        let mut rounds = 0;
         let agree = loop {
             let (diagnostics, oddities) = (self.diagnostics.len(), self.oddities.clone());
             let mark = self.changes.as_ref().map(Inference::mark);
@@ -246,6 +283,12 @@ impl Walk<'_, '_> {
             }
             if settled || failed {
                 break true;
+            }
+            rounds += 1;
+            if rounds == MOST_ROUNDS {
+                variables
+                    .iter_mut()
+                    .for_each(|variable| variable.desc = without_shape(&variable.desc));
             }
             self.diagnostics.truncate(diagnostics);
             if let Some((changes, mark)) = self.changes.as_mut().zip(mark) {

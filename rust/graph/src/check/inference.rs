@@ -4,13 +4,20 @@ use std::sync::Arc;
 
 use opwright_ir::TensorDesc;
 
-use crate::{Content, Graph, Node, NodeId, Use, ValueId};
+use crate::{Content, Graph, Node, NodeId, ValueId};
 
 /// The descs that inference would change.
 #[derive(Default, Debug)]
 pub struct Inference {
-    pub(super) inputs: Vec<(Use, Arc<TensorDesc>)>,
+    pub(super) inputs: Vec<InputChange>,
     pub(super) outputs: Vec<OutputChange>,
+}
+
+#[derive(Debug)]
+pub(super) struct InputChange {
+    pub node: NodeId,
+    pub slot: u32,
+    pub desc: Arc<TensorDesc>,
 }
 
 #[derive(Debug)]
@@ -44,20 +51,40 @@ impl Inference {
 
     /// Slots that have been removed in the meantime are skipped.
     pub fn apply(self, graph: &mut Graph) {
-        fn node(graph: &mut Graph, id: NodeId) -> Option<&mut Node> {
-            graph.nodes.get_mut(id.index())?.as_mut()
-        }
-        for (Use { node: id, slot }, desc) in self.inputs {
-            if let Some(input) = node(graph, id).and_then(|it| it.inputs.get_mut(slot as usize)) {
-                input.set_inferred(Some(desc), false);
+        let mut inputs = self.inputs.into_iter().peekable();
+        for output in self.outputs {
+            // Both lists are in the walk's order, so a node is fetched from memory only once.
+            while let Some(input) = inputs.next_if(|input| input.node <= output.value.node) {
+                input.apply(graph);
             }
+            output.apply(graph);
         }
-        for OutputChange { value, desc, content, overrules } in self.outputs {
-            let output = node(graph, value.node).and_then(|it| it.outputs.get_mut(value.index()));
-            if let Some(output) = output {
-                output.set_inferred(Some(desc), overrules);
-                output.content = content;
-            }
+        inputs.for_each(|input| input.apply(graph));
+    }
+}
+
+#[inline]
+fn node(graph: &mut Graph, id: NodeId) -> Option<&mut Node> {
+    graph.nodes.get_mut(id.index())?.as_mut()
+}
+
+impl InputChange {
+    #[inline]
+    fn apply(self, graph: &mut Graph) {
+        let inputs = node(graph, self.node).map(Node::inputs_mut);
+        if let Some(input) = inputs.and_then(|inputs| inputs.get_mut(self.slot as usize)) {
+            input.set_inferred(Some(self.desc), false);
+        }
+    }
+}
+
+impl OutputChange {
+    #[inline]
+    fn apply(self, graph: &mut Graph) {
+        let outputs = node(graph, self.value.node).map(Node::outputs_mut);
+        if let Some(output) = outputs.and_then(|outputs| outputs.get_mut(self.value.index())) {
+            output.set_inferred(Some(self.desc), self.overrules);
+            output.content = self.content;
         }
     }
 }

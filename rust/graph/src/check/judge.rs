@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use opwright_check::Sound;
 use opwright_ir::{DataType, Format, OpView, Operand, Site, TensorDesc};
-use opwright_registry::Definition;
+use opwright_registry::{Definition, ShapeRule};
 
 use super::rules::{KERNEL_NOT_LISTED, MISSING_WEIGHTS, OUTPUT_MISMATCH, UNKNOWN_ATTR, UNKNOWN_OP};
 use super::view::{Operands, Placement, visible_attrs};
 use super::{Walk, blame, dump};
-use crate::fact::{constant_as, relabelled, unknown_desc};
-use crate::{Content, Fact, Node, Output, Side, Stage};
+use crate::fact::{constant_as, relabelled, unknown_desc, without_shape};
+use crate::{Content, Fact, Input, Node, Output, Side, Stage};
 
 /// Attrs that GE's files add to a constant whose data lies elsewhere.
 const WEIGHT_FILE_ATTRS: [&str; 3] = ["location", "offset", "length"];
@@ -220,9 +220,15 @@ impl Walk<'_, '_> {
         let verdict = self.take_findings(node, &placement, inputs);
 
         if !declared.is_empty() {
+            let is_outdated = self.graph.stage == Stage::Source
+                && definition.is_some_and(|found| !matches!(found.rule, ShapeRule::Unknown(_)))
+                && node.inputs.iter().zip(inputs).any(|(input, fact)| has_changed(input, fact));
             let results = std::mem::replace(outputs, declared);
             for (position, mut result) in results.into_iter().take(outputs.len()).enumerate() {
                 let output = &mut outputs[placement.slot(Side::Output, position)];
+                if is_outdated {
+                    output.desc = without_shape(&output.desc);
+                }
                 result.desc = reconcile(result.desc, &output.desc, verdict, inputs);
                 *output = result;
             }
@@ -269,6 +275,14 @@ impl Walk<'_, '_> {
         }
         verdict
     }
+}
+
+/// Whether an input no longer has the shape that was recorded for it, with the node's results.
+fn has_changed(input: &Input, fact: &Fact) -> bool {
+    // An empty shape may stand in a desc that was meant to give only the format.
+    let recorded = input.declared().and_then(|desc| desc.sizes()).filter(|sizes| !sizes.is_empty());
+    fact.desc.dtype != DataType::UNDEFINED
+        && recorded.is_some_and(|sizes| fact.desc.origin_shape[..] != *sizes)
 }
 
 /// A declaration fills in what the rule leaves open, and has the say on formats.

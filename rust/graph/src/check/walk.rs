@@ -7,11 +7,11 @@ use opwright_check::Checker;
 use opwright_ir::TensorDesc;
 use opwright_report::{Diagnostic, Report, counted, quoted};
 
-use super::inference::OutputChange;
+use super::inference::{InputChange, OutputChange};
 use super::judge::Verdict;
 use super::rules::{DUPLICATE_NAME, UNUSED_SUBGRAPH};
 use super::{Inference, blame, dump};
-use crate::{BodyId, Content, Fact, Graph, Input, Node, NodeId, Stage, Use, ValueId};
+use crate::{BodyId, Content, Fact, Graph, Input, Node, NodeId, Stage, ValueId};
 
 /// How many op types the summary of a dump names.
 const TYPES_SHOWN: usize = 8;
@@ -192,7 +192,7 @@ impl<'a, 'r> Walk<'a, 'r> {
                 && input.desc.as_ref() != Some(&fact.desc)
                 && !input.declared().is_some_and(|desc| stays(desc, &fact))
             {
-                changes.inputs.push((Use { node: id, slot: slot as u32 }, fact.desc));
+                changes.inputs.push(InputChange { node: id, slot: slot as u32, desc: fact.desc });
             }
         }
         for (slot, (output, fact)) in node.outputs.iter().zip(outputs).enumerate() {
