@@ -73,8 +73,15 @@ fn select(op: &Op, out: &mut Outputs) -> Outcome {
     let dtype = out.common_dtype([x1, x2]);
     insist(out, same_shape(x1, x2));
     let y = out.push(dtype);
-    let dims = same_shape(x1, x2).or_else(|_| broadcast([x1, x2]))?;
+    let mut dims = same_shape(x1, x2).or_else(|_| broadcast([x1, x2]))?;
     condition_fits(condition, &dims)?;
+    // The kernel stretches the values to a condition of their own rank.
+    if let Some(picks) = condition.dims().ok().filter(|picks| picks.len() == dims.len()) {
+        dims.iter_mut()
+            .zip(picks)
+            .filter(|(dim, _)| **dim == Dim::ONE)
+            .for_each(|(dim, pick)| *dim = pick);
+    }
     values::fold(y.set_dims(dims), inputs, values::choice);
     Ok(())
 }
@@ -127,6 +134,7 @@ mod tests {
 
     #[test]
     fn select_picks_elements_or_rows() {
+        accepts("Select", "bool[4, 3]; int8[1, 3]; int8[1, 3]", "int8[4, 3]");
         accepts("Select", "bool[2, 3]; int8[2, ?]; int8[?, 3]", "int8[2, 3]");
         accepts("Select", "bool[2]; int8[2, 3]; int8[2, 3]", "int8[2, 3]");
         doubts("Select", "bool[]; int8[2, 3]; int8[3]", "expected `x2` to be [2, 3] like `x1`");

@@ -121,6 +121,11 @@ fn space_to_batch(op: &Op, out: &mut Outputs) -> Outcome {
     blocks.iter_mut().for_each(|block| *block = block.max(Dim::ONE));
     let mut dims = with_rank_from(blocks.len() + 1, x)?;
     let paddings = exactly(op, "paddings", 2 * blocks.len(), "two per block")?;
+    dims[0] = dims[0] * product(&blocks);
+    // The general rule cuts C and H of such an image, but the kernel for blocked layouts H and W.
+    if x.format() == Format::NCHW && (dims.len(), blocks.len()) == (4, 2) {
+        dims[1..].fill(Dim::ANY);
+    }
     for ((axis, &block), &pair) in (1..).zip(&blocks).zip(paddings.as_chunks().0) {
         let size = padded(x, axis, dims[axis], pair)?;
         let Some(blocks) = cofactor(size, block) else {
@@ -131,7 +136,6 @@ fn space_to_batch(op: &Op, out: &mut Outputs) -> Outcome {
         };
         dims[axis] = blocks;
     }
-    dims[0] = dims[0] * product(&blocks);
     y.set_dims(dims);
     Ok(())
 }
@@ -176,6 +180,8 @@ mod tests {
         let call = |rest| format!("int8[2, 5, 3]; int32[1] = {rest}");
         accepts("SpaceToBatchND", &call("[2]; int32[1, 2] = [0, 1]"), "int8[4, 3, 3]");
         accepts("SpaceToBatchND", &call("[2]; int32[1, 2]"), "int8[4, ?, 3]");
+        let image = "int8[1, 3, 4, 4] NCHW; int32[2] = [2, 2]; int32[2, 2] = [0, 0, 0, 0]";
+        accepts("SpaceToBatchND", image, "int8[4, ?, ?, ?]");
         refuses("SpaceToBatchND", &call("[2]; int32[1, 2] = [0, 0]"), "multiple of 2, found 5");
         refuses("SpaceToBatchND", &call("[0]; int32[1, 2]"), "no 0 in `block_shape`");
     }

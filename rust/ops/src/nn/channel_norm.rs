@@ -1,6 +1,6 @@
 //! Normalisation and bias, with parameters that run along the channels.
 
-use opwright_ir::{DataType, Dim, Dims};
+use opwright_ir::{DataType, Dim, Dims, Format};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
 use super::image::{own_channel_axis, per_sample_and_channel};
@@ -73,6 +73,8 @@ fn like_x(op: &Op, out: &mut Outputs, data_format: Option<&str>) -> Outcome {
     let last = dims.last().copied().unwrap_or(Dim::ONE);
     // Where nothing names the channel axis, GE may yet give `x` either kind of format.
     let [likely, possible] = match channel_axis(x, dims.len(), data_format) {
+        // By the headers, NCHW puts the channels second at any rank.
+        Some(axis) if x.format() == Format::NCHW && dims.len() > 1 => [dims[axis], dims[1]],
         Some(axis) => [dims[axis]; 2],
         None => [dims.get(1).copied().unwrap_or(last), last],
     };
@@ -132,7 +134,17 @@ fn instance_norm(op: &Op, out: &mut Outputs) -> Outcome {
     let (x, gamma) = (op.input("x")?, op.input("gamma")?);
     out.push(gamma.dtype());
     out.push(gamma.dtype());
-    set_all(&mut out[1..], &per_sample_and_channel(x, &with_rank_from(2, x)?));
+    let dims = with_rank_from(2, x)?;
+    let mut statistics = per_sample_and_channel(x, &dims);
+    // Where the format names no channel axis, `gamma` may show that it is the last.
+    let (last, count) = (dims.len() - 1, element_count(gamma));
+    if own_channel_axis(x, dims.len()).is_none()
+        && count.meet(dims[1]).is_none()
+        && count.meet(dims[last]).is_some()
+    {
+        (statistics[1], statistics[last]) = (Dim::ONE, dims[last]);
+    }
+    set_all(&mut out[1..], &statistics);
     Ok(())
 }
 
@@ -203,6 +215,8 @@ mod tests {
             call,
             "float16[2, 8, 8, 3]; float32[2, 1, 1, 3]; float32[2, 1, 1, 3]",
         );
+        let outputs = "float16[2, 4, 3]; float32[2, 1, 3]; float32[2, 1, 3]";
+        accepts("InstanceNorm", "float16[2, 4, 3]; float32[3]; float32[3]", outputs);
         refuses("InstanceNorm", "float16[2, 3, 8]; float16[3]; float16[4]", "3 elements in `beta`");
         accepts("LRN", "float16[2, 3, 8, 8]", "float16[2, 3, 8, 8]");
         refuses("LRN", "float16[2, 3]", "rank 4");
@@ -217,6 +231,7 @@ mod tests {
             "float16[2, 3, 8]",
         );
         accepts("BiasAdd", "float16[2, 3, 8, 8] NCHW; float16[3]", "float16[2, 3, 8, 8]");
+        accepts("BiasAdd", "float16[2, 3, 8] NCHW; float16[3]", "float16[2, 3, 8]");
         refuses("BiasAdd", "float16[2, 3, 8]; float16[3]", "expected 8 elements in `bias`");
         accepts("BiasAddGrad", "float16[2, 3, 8]", "float16[8]");
         accepts("BiasAddGrad", "float16[2, 3, 8, 8]; data_format = 'NCHW'", "float16[3]");
