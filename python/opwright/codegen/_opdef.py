@@ -8,7 +8,7 @@ from typing import NamedTuple
 from opwright._core.registry import HEADER_ATTR_TYPES
 from opwright._core.target import Target, known_socs, open_target
 from opwright._enums import DataType
-from opwright._errors import InvalidValueError
+from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._prototype_parts import Attr
 from opwright._registry import Prototype, Registry, resolve
 from opwright.codegen._columns import ListedPort, columns_of
@@ -59,11 +59,19 @@ def opdef(
     return Files(files, [*notes, *files.notes])
 
 
+def _class_name(op_type: str) -> str:
+    """The class cannot be called like its base, or like a method that its constructor calls."""
+    name = cpp_name(op_type)
+    return f"{name}_" if name in ("OpDef", "Input", "Output", "Attr", "AICore") else name
+
+
 def _family(chip: Target | str, registry: Registry, notes: list[str]) -> str:
     if isinstance(chip, str):
         if chip in (soc.family.lower() for soc in known_socs(registry)):
             return chip
         chip = open_target(registry, chip)
+    if not isinstance(chip, Target):
+        raise InvalidTypeError(f"expected a chip's name or a Target, found {type(chip).__name__}")
     if chip.soc is None:
         raise InvalidValueError(f"an OpDef is for Ascend chips, not for {chip.name}")
     notes += filter(None, [chip.soc.name_trap])
@@ -82,7 +90,7 @@ class DefinedOp:
     ) -> None:
         self.prototype = prototype
         self.notes: list[str] = []
-        [self.name] = spelled_names("op type", [prototype.op_type], cpp_name, self.notes)
+        [self.name] = spelled_names("op type", [prototype.op_type], _class_name, self.notes)
         columns = columns_of(prototype, registry, self.notes, open_dtypes)
         ports = [
             ListedPort(

@@ -12,7 +12,7 @@ from opwright._check import check
 from opwright._core import OP_LIST_DATA_TYPES, as_format
 from opwright._core.target import Target
 from opwright._enums import DataType, Format
-from opwright._errors import InvalidValueError
+from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._registry import Prototype, Registry, resolve
 from opwright.codegen._cases import (
     ShapeCase,
@@ -49,6 +49,10 @@ def oplist(
     It has an entry for each of `shapes` with each of `dtypes`, by default all that the op lists. An
     entry with an error, on `target` too, is left out with a note. An op left with none raises.
     """
+    if not isinstance(formats, str):
+        raise InvalidTypeError(f"expected `formats` as text, found {type(formats).__name__}")
+    if not all(isinstance(table, Mapping | None) for table in (attrs, constants)):
+        raise InvalidTypeError("expected a dict as `attrs` and as `constants`")
     registry = resolve(registry)
     prototypes = prototypes_of(ops, registry)
     request = _Request(

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import count
 
 from opwright._core import TensorDesc
 from opwright._graph import Value
 from opwright.lowering.builder import Builder, Frame
 from opwright.lowering.compose import scalar
-from opwright.lowering.descs import covering
+from opwright.lowering.descs import UNKNOWN, covering
 from opwright.lowering.handle import Handle
 from opwright.lowering.refusal import InvalidNodeError
 
 Body = Callable[[list[Handle]], Sequence[Handle]]
+_MOST_ROUNDS = 32
+"""A change may take a round for each state that hands it on. After so many, shapes are given up."""
 
 
 def branch(
@@ -95,7 +98,7 @@ def trial(descs: Sequence[TensorDesc], builder: Builder, body: Body) -> Sequence
 
 
 def _steady_descs(builder: Builder, descs: list[TensorDesc], body: Body) -> list[TensorDesc]:
-    while True:
+    for rounds in count(1):
         results = trial(descs, builder, body)
         if len(results) != len(descs):
             raise InvalidNodeError(f"its body gives {len(results)} results for {len(descs)} states")
@@ -104,8 +107,9 @@ def _steady_descs(builder: Builder, descs: list[TensorDesc], body: Body) -> list
             for desc, result in zip(descs, results, strict=True)
         ]
         if widened == descs:
-            return descs
-        descs = widened
+            break
+        descs = widened if rounds != _MOST_ROUNDS else [covering(desc, UNKNOWN) for desc in descs]
+    return descs
 
 
 def _state(builder: Builder, descs: Sequence[TensorDesc]) -> list[Handle]:

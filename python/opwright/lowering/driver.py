@@ -94,7 +94,7 @@ def check_file(path: StrPath, settings: Settings, flags: ModelFlags | None = Non
         return Report(error.diagnostics, file_count=1)
     passes = run.shapes.gears or {"": run.shapes.inputs}
     op_count, notes = 0, list(_notes(run.shapes))
-    with run.progress(len(passes)) as progress:
+    with run.progress(len(run.shapes.gears) + 1) as progress:
         for gear, inputs in passes.items():
             if (graph := run.lower(inputs, gear, progress)) is not None:
                 report = check_graph(graph, settings)
@@ -102,6 +102,10 @@ def check_file(path: StrPath, settings: Settings, flags: ModelFlags | None = Non
                 run.note([d for d in report.diagnostics if d.rule != "unused-subgraph"], gear)
                 op_count = max(op_count, report.op_count)
                 notes += report.notes
+        # atc compiles each gear on its own, so this is no fault of the model.
+        if run.shapes.gears and Report(run.diagnostics()).ok:
+            _, obstacles = run.attempt(run.shapes.inputs, progress)
+            notes += (f"`convert` cannot cover all gears: {found.message}" for found in obstacles)
     notes = [*flags.notes(), *(f"{shown_path(path)}: {note}" for note in dict.fromkeys(notes))]
     return Report(run.diagnostics(), op_count=op_count, file_count=1, notes=notes)
 
@@ -144,16 +148,23 @@ class _Run:
         self, inputs: Mapping[str, TensorDesc], gear: str, progress: Progress
     ) -> Graph | None:
         """The graph, with stand-ins for refused nodes, or None if the model is beyond that."""
+        graph, obstacles = self.attempt(inputs, progress)
+        self.note(obstacles, gear)
+        return graph
+
+    def attempt(
+        self, inputs: Mapping[str, TensorDesc], progress: Progress
+    ) -> tuple[Graph | None, list[Diagnostic]]:
+        """Like `lower`, but leaves the obstacles to the caller."""
         job = Job(self._model.adapter, self._model.name, self._registry, progress)
-        builder, graph = job.builder, None
+        builder, graph, obstacles = job.builder, None, []
         try:
             handles = {name: builder.input(name, desc) for name, desc in inputs.items()}
             outputs = self._model.lower(job, handles)
             graph = builder.finish(builder.root, builder.link_all(outputs))
         except (Error, LimitError) as error:
-            self.note([rules.INVALID_MODEL.diagnose(f"cannot lower the model: {error}")], gear)
-        self.note(list(job.diagnostics()), gear)
-        return graph
+            obstacles.append(rules.INVALID_MODEL.diagnose(f"cannot lower the model: {error}"))
+        return graph, [*obstacles, *job.diagnostics()]
 
     def note(self, diagnostics: Sequence[Diagnostic], gear: str = "") -> None:
         for diagnostic in diagnostics:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from opwright._arrays import data_type_of, numpy_dtype
 from opwright._core import Tensor, TensorDesc
 from opwright._enums import DataType
+from opwright._errors import InvalidTypeError
 from opwright.lowering.refusal import InvalidNodeError, NotKnownError
 
 if TYPE_CHECKING:
@@ -119,6 +121,17 @@ class Handle:
     def not_known(self, reason: str) -> NotKnownError:
         return NotKnownError(reason, follow_on=self.tainted)
 
+    def __eq__(self, other: object) -> bool:
+        """Handles are keys, so they compare by identity. Anything else would be a silent False."""
+        if isinstance(other, Number | np.ndarray | np.generic):
+            raise InvalidTypeError('`==` and `!=` add no op: write op("Equal", x, x.like(value))')
+        return self is other
+
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool:
+        raise InvalidTypeError("a handle has no truth value before the graph runs")
+
     def __neg__(self) -> Handle:
         return op("Neg", self)
 
@@ -160,7 +173,9 @@ def op_outputs(
     flat = (item for value in inputs for item in (value if isinstance(value, list) else [value]))
     builder = next((item.builder for item in flat if isinstance(item, Handle)), None)
     if builder is None:
-        raise TypeError(f"no input of {op_type} is a Handle: make one with call.builder.handle")
+        raise InvalidTypeError(
+            f"no input of {op_type} is a Handle: make one with call.builder.handle"
+        )
     signature = builder.signature(op_type)
     linked: dict[str, Handle | list[Handle]] = {}
     for port, value in zip(signature.inputs[: len(inputs)], inputs, strict=True):

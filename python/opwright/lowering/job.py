@@ -73,7 +73,7 @@ class Job:
             # A node that is malformed in a way that its lowering did not foresee, or a fault in a
             # user's lowering, is an obstacle like any other.
             if not (isinstance(error, NotKnownError) and error.follow_on):
-                rule, reason = _verdict(error)
+                rule, reason = _verdict(error, always_runs=builder.frame is builder.root)
                 nodes = self._obstacles.setdefault(Obstacle(rule, call.op_type, reason), {})
                 nodes[call.name] = None
             return self._stand_ins(call)
@@ -136,14 +136,17 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(shown) + ", ..." * (len(names) > _NAMES_SHOWN)
 
 
-def _verdict(error: Exception) -> tuple[Rule, str]:
+def _verdict(error: Exception, *, always_runs: bool) -> tuple[Rule, str]:
     match error:
         case UnsupportedOpError():
             return rules.UNSUPPORTED_OP, "Opwright has no lowering for this op"
         case InvalidNodeError():
             return rules.INVALID_MODEL, str(error)
         case InferenceError():
-            return rules.INVALID_MODEL, "; ".join(fault.message for fault in error.diagnostics)
+            reason = "; ".join(fault.message for fault in error.diagnostics)
+            if always_runs:
+                return rules.INVALID_MODEL, reason
+            return rules.UNSUPPORTED_FORM, f"{reason}; its branch or loop body would fail if it ran"
         case Error():
             return rules.UNSUPPORTED_FORM, str(error)
     return rules.UNSUPPORTED_FORM, f"its lowering raised {type(error).__name__}: {error}"

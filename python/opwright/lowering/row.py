@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from opwright._core import did_you_mean
-from opwright._errors import InvalidValueError
+from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright.lowering import converters
 from opwright.lowering.handle import Handle, Inputs
 from opwright.lowering.refusal import InvalidNodeError, NotKnownError, RefusalError
@@ -59,6 +59,12 @@ class Row:
 
     def check(self, signature: Signature) -> None:
         """Raises `InvalidValueError` unless the row agrees with its op's prototype."""
+        for table in fields(self):
+            given = getattr(self, table.name)
+            if table.default_factory is dict and not isinstance(given, Mapping):
+                raise InvalidTypeError(
+                    f"expected a dict as a row's `{table.name}`, found {given!r}"
+                )
         if faults := list(self._faults(signature)):
             raise InvalidValueError(f"the row for {self.op_type} is wrong: {'; '.join(faults)}")
 

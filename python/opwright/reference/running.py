@@ -34,6 +34,8 @@ def run(
     """
     if not isinstance(graph, Graph):
         raise InvalidTypeError(f"expected a Graph, found {type(graph).__name__}")
+    if not isinstance(kernels, Mapping | None):
+        raise InvalidTypeError(f"expected a dict of kernels, found {type(kernels).__name__}")
     inferred = graph.copy()
     inferred.infer()
     if outputs is None:

@@ -236,7 +236,8 @@ class Control:
             raise RefusalError("a loop is entered or left through a function passed as a value")
         handles = []
         if _has_selector(layout):
-            handles.append(outcome.selector or self._selector(next(iter(outcome.values))))
+            first, chosen = next(iter(outcome.values)), outcome.selector
+            handles.append(self._selector(first) if chosen is None else chosen)
         for ending, type_ in layout.items():
             if ending in outcome.values:
                 value = self._interpreter.effects.read(outcome.values[ending])

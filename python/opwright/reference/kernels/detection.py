@@ -73,13 +73,16 @@ def roi_align(
     images = rois[:, 0] if rois_n is None else rois_n
     y = np.zeros((len(rois), features.shape[1], pooled_height, pooled_width), features.dtype)
     for index, (left, top, right, bottom) in enumerate(corners):
+        if roi_end_mode > 1 and sample_num <= 0 and min(right - left, bottom - top) <= 0:
+            # A box with no area has no samples, and gives zeros.
+            continue
         patch = features[int(images[index])]
         for axis, start, end, bins in (
             (2, left, right, pooled_width),
             (1, top, bottom, pooled_height),
         ):
             extent = end - start if roi_end_mode > 1 else max(end - start, 1)
-            count = bins * (sample_num if sample_num > 0 else max(math.ceil(extent / bins), 1))
+            count = bins * (sample_num if sample_num > 0 else math.ceil(extent / bins))
             at = start + (np.arange(count) + 0.5) * extent / count
             inside = (at >= -1) & (at <= patch.shape[axis])
             patch = interpolate(patch, axis, at) * along(inside, axis, 3)

@@ -38,9 +38,10 @@ def squeeze(x: Array, axis: Ints) -> Array:
 def arange(start: Array, limit: Array, delta: Array, *, is_closed: bool) -> Array:
     first, last, step = start.item(), limit.item(), delta.item()
     count = (last - first) // step + 1 if is_closed else -((first - last) // step)
-    if isinstance(count, float) and not is_closed:
-        # Floor division sees the error in a step such as 0.1, which true division rounds away.
-        count = math.ceil(((limit - start) / delta).item())
+    if isinstance(count, float):
+        # True division in doubles, as in the shape rule. Floor division rounds differently.
+        steps = (last - first) / step
+        count = math.floor(steps) + 1 if is_closed else math.ceil(steps)
     return np.asarray(first + step * np.arange(max(int(count), 0)))
 
 

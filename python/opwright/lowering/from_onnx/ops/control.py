@@ -7,7 +7,7 @@ from opwright.lowering.control_flow import branch, loop, trial
 from opwright.lowering.from_onnx.call import OnnxCall
 from opwright.lowering.from_onnx.ops.table import lowers
 from opwright.lowering.handle import Handle
-from opwright.lowering.refusal import InvalidNodeError
+from opwright.lowering.refusal import InvalidNodeError, NotKnownError
 
 
 @lowers("If")
@@ -41,5 +41,8 @@ def repeat(call: OnnxCall) -> list[Handle]:
 
     if len(call.attrs["body"].output) >= width:
         for row in trial([each.desc for each in initial], call.builder, step)[width:]:
-            initial.append(filled([0, *map(row.size, range(row.rank))], row.like(0)))
+            if not row.is_static:
+                reason = "each step of a scan output must have a static shape"
+                raise NotKnownError(reason, follow_on=any(h.tainted for h in [row, *initial]))
+            initial.append(filled([0, *row.shape], row.like(0)))
     return loop(initial, keeps_going, body)[2:]

@@ -73,7 +73,8 @@ def fold_inputs(call: OnnxCall) -> Handle:
 
 @lowers("Mean")
 def mean(call: OnnxCall) -> Handle:
-    return sum(call.inputs[1:], call.tensor(1)) / len(call.inputs)
+    first, *others = (widened(call.tensor(index + 1)) for index in range(len(call.inputs)))
+    return (sum(others, first) / len(call.inputs)).cast(call.tensor(1).dtype)
 
 
 @lowers("BitShift")

@@ -41,7 +41,12 @@ def matrix_product(call: OnnxCall) -> Handle:
 def general_product(call: OnnxCall) -> Handle:
     attrs, c = call.attrs, call.input(3)
     transposes = {"transpose_a": bool(attrs["transA"]), "transpose_b": bool(attrs["transB"])}
-    y = _scaled(product(call.tensor(1), call.tensor(2), **transposes), attrs["alpha"])
+    a, b = call.tensor(1), call.tensor(2)
+    if abs(attrs["alpha"]) < 1:
+        # In 16 bits, the product could overflow before it is scaled down.
+        y = _scaled(product(widened(a), widened(b), **transposes), attrs["alpha"]).cast(a.dtype)
+    else:
+        y = _scaled(product(a, b, **transposes), attrs["alpha"])
     return y if c is None or attrs["beta"] == 0 else y + _scaled(c, attrs["beta"])
 
 
