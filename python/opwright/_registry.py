@@ -14,7 +14,7 @@ from opwright._core import registry as core
 from opwright._core.registry import Prototype as Prototype
 from opwright._errors import InvalidTypeError, InvalidValueError, UnknownNameError
 from opwright._paths import checked_path
-from opwright._prototype_files import Loader
+from opwright._prototype_files import Loader, PrototypeError
 
 if TYPE_CHECKING:
     from opwright.custom_op import OpProtoDescriptor
@@ -159,7 +159,9 @@ def _unpickle(
     for declaration in declared:
         scope.declare(declaration)
     for script in scripts:
-        script.run(Scope(registry))
+        had_failed, report = script.has_failed, script.run(Scope(registry))
+        if not (report.ok or had_failed):
+            raise PrototypeError(report.diagnostics)
     registry._restore(dumped)
     registry._toolkits = toolkits
     for (table, key), extra in extras.items():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import math
 import operator
 import sys
@@ -165,19 +164,6 @@ def _modules() -> dict[str, ModuleType]:
         if parent:
             setattr(modules[parent], child, module)
     return modules
-
-
-def builtins_for_script() -> dict[str, object]:
-    """With these, an import of `ge` inside a rule works after the file has been loaded."""
-
-    def import_(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> ModuleType:
-        if level == 0 and name in _modules():
-            return _modules()[name if fromlist else "ge"]
-        return builtins.__import__(name, globals, locals, fromlist, level)
-
-    return {**vars(builtins), "__import__": import_}
 
 
 @contextmanager
