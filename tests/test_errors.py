@@ -27,7 +27,7 @@ TAKERS_OF_PATHS = {
 
 
 @pytest.mark.parametrize(
-    "path", ["a\0.onnx", "\ud800.onnx", pytest.param("x" * 5000, id="long"), 3]
+    "path", ["a\0.onnx", "\ud800.onnx", pytest.param("x" * 5000, id="long"), 3, ""]
 )
 @pytest.mark.parametrize("taker", TAKERS_OF_PATHS)
 def test_a_path_that_cannot_be_one(taker, path):

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,6 +30,9 @@ def _project(tmp_path, monkeypatch):
         ("check ops.json --soc Ascend310P3,Ascend910B1", 0, "note: Ascend910B1"),
         ("check ops.json --ops empty.py", 0, "empty.py declares no op"),
         ("check custom_ops/my_ops.py", 2, "given to --ops"),
+        ("check ops.json --ops=", 2, "found an empty string"),
+        ("plan atc --singleop=ops.json --soc_version=x --op_debug_level=1", 0, "stem.om"),
+        ("plan ops.json --format=sarif", 0, '"results":[]'),
         ("check net.pt", 2, "reads ONNX and MindIR"),
         ("check op.yaml", 2, "checked as a tree"),
         ("check ge_onnx_00001.pbtxt", 1, "use the ge_proto dump"),
@@ -56,3 +61,26 @@ def test_excluded_files_are_checked_only_if_they_are_named(cli):
     assert cli("check", "..").status == 0
     assert cli("check", "../broken.json", "--skip-unrelated").status == 0
     assert cli("check", "../broken.json").status == 1
+
+
+def test_a_search_passes_over_our_own_schema_and_reports(cli):
+    os.mkdir("out")
+    cli("gen", "schema", "-o", "out")
+    for form in ("json", "sarif"):
+        Path(f"out/{form}.json").write_text(cli("check", "broken.json", "--format", form).out)
+    assert len(os.listdir("out")) == 3 and "found no op lists" in cli("check", "out").out
+
+
+def test_a_default_that_is_no_path(cli):
+    Path("pyproject.toml").write_text('[tool.opwright]\ntoolkit = "a\\u0000"')
+    outcome = cli("check", "ops.json")
+    assert outcome.status == 2 and "`toolkit` in [tool.opwright]" in outcome.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs sh and /dev/full")
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [("check ops.json >/dev/full 2>&1", 2), ("plan - <&-", 2), ("check --singleop - <ops.json", 0)],
+)
+def test_redirections(command, status):
+    assert subprocess.call(["sh", "-c", f'"$0" -m opwright {command}', sys.executable]) == status

@@ -14,6 +14,8 @@ def checked_path(path: object, expected: str = "a path") -> str:
     if not isinstance(path, str | os.PathLike):
         raise InvalidTypeError(f"expected {expected}, found {type(path).__name__}")
     name = os.fsdecode(path)
+    if not name:
+        raise InvalidValueError(f"expected {expected}, found an empty string")
     if "\0" in name:
         raise InvalidValueError(f"{name!r}: a path cannot hold a NUL character")
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from opwright._prototype_files import as_if_ascii, declares_ops, kind_by_name, t
 
 MODEL_SUFFIXES = (".onnx", ".mindir")
 _HEAD_BYTES = 16 << 10
+# Schemas, reports and models as JSON have the same words, but not as keys with such values.
+_SIGNS_OF_OP_LIST = (rb"""put_desc["']?\s*:\s*\[""", rb"""\bop["']?\s*:\s*["']""")
 _ADVICE_BY_SUFFIXES = {
     (".pb", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".tflite", ".caffemodel", ".prototxt"): (
         "of models, Opwright reads ONNX and MindIR: export this one to either"
@@ -114,8 +117,7 @@ def _kind_of_json(path: str, is_named: bool) -> Kind | None:
     with open(path, "rb") as file:
         head = file.read(_HEAD_BYTES)
         words = as_if_ascii(head)
-        has_tensors = b"input_desc" in words or b"output_desc" in words
-        if not (is_named or has_tensors or b'"op"' in words):
+        if not (is_named or b"put_desc" in words or b'"op"' in words):
             return None
         if json_dialect(head) == "op list":
             return Kind.OP_LIST
@@ -123,4 +125,5 @@ def _kind_of_json(path: str, is_named: bool) -> Kind | None:
             head += file.read(telling_bytes("msopgen") - _HEAD_BYTES)
     if declares_ops("msopgen", head):
         return Kind.PROTOTYPES
-    return Kind.OP_LIST if is_named or (has_tensors and b'"case_name"' not in words) else None
+    has_signs = all(re.search(sign, words) for sign in _SIGNS_OF_OP_LIST)
+    return Kind.OP_LIST if is_named or (has_signs and b'"case_name"' not in words) else None

@@ -172,3 +172,45 @@ def test_a_registry_reaches_another_process(tmp_path):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         [desc] = pool.apply(ow.infer, ("Mine", [TensorDesc([2])], {}), {"registry": registry})
     assert desc.shape == (9,)
+
+
+LATE_IMPORT = """\
+import opwright as ow
+
+@ow.register_op(op_type="Mine")
+def rule(x: ow.TensorDesc) -> ow.TensorDesc:
+    from {} import calls
+    print("called")
+    calls.append(x)
+    return ow.TensorDesc([len(calls)])
+"""
+
+
+@pytest.mark.parametrize("module", ["tally", ".tally"])
+def test_a_rule_imports_a_neighbour_once_and_in_private(tmp_path, module):
+    write(tmp_path / "pack/tally.py", "calls = []")
+    if module.startswith("."):
+        write(tmp_path / "pack/__init__.py", "")
+    registry = loaded(write(tmp_path / "pack/mine.py", LATE_IMPORT.format(module)))
+    path = list(sys.path)
+    assert (shape_from(registry), shape_from(registry)) == ((1,), (2,))
+    assert sys.path == path and not {"tally", "pack", "pack.tally"} & sys.modules.keys()
+
+
+def test_what_a_rule_prints_stays_out_of_the_output(tmp_path, cli):
+    script = write(tmp_path / "mine.py", ours("Mine", "print('called') or x"))
+    listed = cli("gen", "oplist", script, "--shape=2")
+    path = write(tmp_path / "list.json", json.loads(listed.out))
+    checked = cli("check", path, "--ops", script, "--format=json")
+    assert json.loads(checked.out)["ok"] and "called" in listed.err and "called" in checked.err
+
+
+def test_unpickling_does_not_lose_a_rule_in_silence(tmp_path):
+    neighbour = write(tmp_path / "sizes.py", "")
+    pickled = pickle.dumps(loaded(write(tmp_path / "mine.py", ours("Mine", "x", "import sizes"))))
+    neighbour.unlink()
+    with pytest.raises(ow.Error, match="No module named 'sizes'"):
+        pickle.loads(pickled)
+    # A fault that was reported on loading is not raised later.
+    registry = loaded(tmp_path)
+    assert pickle.loads(pickle.dumps(registry)) == registry

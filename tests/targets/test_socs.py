@@ -111,6 +111,7 @@ def test_targets_are_values(on_910b, toolkit):
     copy = pickle.loads(pickle.dumps(on_910b))
     assert copy == on_910b != ow.Target("Ascend910B1")
     assert hash(copy) == hash(on_910b)
+    assert pickle.loads(pickle.dumps(copy.soc)) == copy.soc
     assert (copy.cann_version, copy.kernel_counts["AI Core"]) == ("8.1.RC1", 1094)
     assert repr(copy) == f"Target('Ascend910B1', toolkit='{toolkit}')"
     assert [ow.Target(name).kind for name in ("Ascend310", "cpu", "GPU")] == [

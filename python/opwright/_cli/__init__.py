@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from opwright._core import __version__, did_you_mean, printable
 from opwright._errors import DiagnosedError, Error
@@ -44,13 +44,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except DiagnosedError as error:
-        print(error, file=sys.stderr)
+        _complain(str(error))
         return FAULTY_INPUT
     except Error as error:
         return _fail(str(error))
     except OSError as error:
         if error.filename is None:
-            _discard_output()
+            _discard(sys.stdout)
             if _is_closed_pipe(error):
                 return _CLOSED_PIPE
         return _fail(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
@@ -102,8 +102,16 @@ def _explain_commands(argv: Sequence[str]) -> NoReturn:
 
 
 def _fail(message: str) -> int:
-    print(*map(printable, f"error: {message}".split("\n")), sep="\n", file=sys.stderr)
+    _complain("\n".join(map(printable, f"error: {message}".split("\n"))))
     return WRONG_CALL
+
+
+def _complain(text: str) -> None:
+    """If standard error fails too, the exit status is all that is left."""
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
 
 
 def _is_closed_pipe(error: OSError) -> bool:
@@ -111,6 +119,6 @@ def _is_closed_pipe(error: OSError) -> bool:
     return on_windows or isinstance(error, BrokenPipeError)
 
 
-def _discard_output() -> None:
-    """Keeps Python from failing once more when it flushes standard output at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _discard(stream: TextIO) -> None:
+    """Keeps Python from failing once more when it flushes the stream at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from opwright._check import STANDARD_INPUT, Checks
 from opwright._cli import FAULTY_INPUT, WRONG_CALL, options, output
 from opwright._cli.config import project_folder
+from opwright._cli.loading import users_code
 from opwright._core import Report
 from opwright._errors import InvalidValueError
 from opwright._sources import Kind, Source, sources_at
@@ -56,7 +57,8 @@ def run(args: Namespace) -> int:
 
     sources = list(dict.fromkeys(_sources(args)))
     flags = model_flags(args)
-    checks.add(sources, flags, args.methods)
+    with users_code():
+        checks.add(sources, flags, args.methods)
     if (remark := flags.needs_a_model()) and all(kind is not Kind.MODEL for kind, _ in sources):
         checks.reports.append(Report([], notes=[remark]))
     if checks.failures:
@@ -74,7 +76,9 @@ def run(args: Namespace) -> int:
 def _sources(args: Namespace) -> Iterator[Source]:
     excluded = _exclusion(args)
     if args.singleop:
-        yield Source(Kind.OP_LIST, args.singleop)
+        yield Source(
+            Kind.STREAM if args.singleop == STANDARD_INPUT else Kind.OP_LIST, args.singleop
+        )
     for path in [*_expanded(args.paths), *filter(None, [args.model])]:
         if path == STANDARD_INPUT:
             yield Source(Kind.STREAM, path)

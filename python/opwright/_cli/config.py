@@ -8,6 +8,7 @@ from typing import Any
 
 from opwright._core import did_you_mean
 from opwright._errors import InvalidValueError
+from opwright._paths import checked_path
 
 _TYPES: dict[str, type] = {
     "soc": list,
@@ -68,7 +69,13 @@ def _checked(path: str, key: str, value: Any) -> Any:
     if not is_right or (expected is list and not all(isinstance(item, str) for item in value)):
         raise InvalidValueError(f"{path}: `{key}` in [tool.opwright] must be {_EXPECTED[expected]}")
 
-    folder = os.path.dirname(path)
     if key == "ops":
-        return [os.path.join(folder, os.path.expanduser(item)) for item in value]
-    return os.path.join(folder, os.path.expanduser(value)) if key == "toolkit" else value
+        return [_beside(path, key, item) for item in value]
+    return _beside(path, key, value) if key == "toolkit" else value
+
+
+def _beside(path: str, key: str, value: str) -> str:
+    try:
+        return os.path.join(os.path.dirname(path), os.path.expanduser(checked_path(value)))
+    except InvalidValueError as error:
+        raise InvalidValueError(f"{path}: `{key}` in [tool.opwright]: {error}") from None

@@ -16,6 +16,7 @@ from opwright import codegen
 from opwright._cli import FAULTY_INPUT
 from opwright._cli.gen_flags import FROM_YAML
 from opwright._cli.gen_flags import configure as configure
+from opwright._cli.loading import users_code
 from opwright._cli.options import listed, load_registry, print_remarks
 from opwright._core import printable
 from opwright._errors import DiagnosedError, InvalidValueError
@@ -43,7 +44,8 @@ def run(args: Namespace) -> int:
         files = codegen.schema(templates=args.templates, file_name=file_name)
     else:
         ops, registry = _chosen_ops(args)
-        files = _from_prototypes(args, ops, registry, file_name)
+        with users_code():
+            files = _from_prototypes(args, ops, registry, file_name)
     for note in files.notes:
         print(printable(f"note: {note}"), file=sys.stderr)
     if args.strict and files.notes:

@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from opwright._atomic import write_atomically
+from opwright._cli.loading import users_code
 from opwright._cli.options import print_remarks
 from opwright._core import files
 from opwright._core.graph import Graph
@@ -41,7 +42,8 @@ def open_graphs(
         if _is_model(path):
             from opwright.lowering.driver import lower_file
 
-            graphs.append(lower_file(path, registry, flags))
+            with users_code():
+                graphs.append(lower_file(path, registry, flags))
         else:
             graph, report = files.load(path, registry, read_weights=read_weights)
             print_remarks(report)

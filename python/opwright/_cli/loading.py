@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 
 from opwright._core import Diagnostic, Report
@@ -14,13 +14,17 @@ from opwright._prototype_files import Loader
 from opwright._registry import Registry
 
 
+def users_code() -> AbstractContextManager[object]:
+    """What a user's file, rule or lowering prints must not end up in the command's output."""
+    return redirect_stdout(sys.stderr)
+
+
 def from_command_line(toolkit: Path | None, ops: Sequence[Path]) -> tuple[Registry, Report]:
     """The registry for these flags and the ASCEND_* variables, with the faults in `ops`."""
     registry = Registry()
     notes = _load_installed(Loader(registry), toolkit)
     faults: list[Diagnostic] = []
-    # What a Python file prints must not end up in a JSON report.
-    with redirect_stdout(sys.stderr):
+    with users_code():
         for path in ops:
             extras, report = registry._extras(), registry.load(path)
             faults += report.diagnostics

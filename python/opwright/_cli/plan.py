@@ -11,6 +11,7 @@ from opwright._core import Report, printable
 from opwright._errors import InvalidValueError, OpListError
 from opwright._op_list import parse_op_list
 from opwright._sources import MODEL_SUFFIXES
+from opwright.lowering.flags import add_model_flags, is_atc_itself
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,18 +19,25 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--output", default="", metavar="DIR", help="atc's output folder")
     options.add_registry_flags(parser)
     output.add_format_flag(parser)
-    for atc_flag in ("--singleop", "--soc_version", "--log", "--precision_mode"):
-        parser.add_argument(atc_flag, help=SUPPRESS)
+    # An atc command works when pasted, though no other flag of it changes a file's name.
+    shown = len(parser._actions)
+    parser.add_argument("--singleop")
+    options.add_target_flags(parser)
+    add_model_flags(parser)
+    for action in parser._actions[shown:]:
+        action.help = SUPPRESS
 
 
 def run(args: Namespace) -> int:
-    path = args.file or args.singleop
+    path = args.singleop if is_atc_itself(args.file, args) else args.file or args.singleop
     if not path:
         raise InvalidValueError("name an op list, as in `opwright plan ops.json`")
     if path.lower().endswith((*MODEL_SUFFIXES, ".air", ".om")):
         raise InvalidValueError(
             f"{path}: expected an op list, which `opwright convert FILE ops.json` makes of it"
         )
+    if path == STANDARD_INPUT and sys.stdin is None:
+        raise InvalidValueError("cannot read the op list: standard input is closed")
     source = sys.stdin.buffer.read() if path == STANDARD_INPUT else path
     try:
         ops = parse_op_list(source, registry=options.registry_from(args))
@@ -49,6 +57,8 @@ def run(args: Namespace) -> int:
             for op in ops
         ]
         print(json.dumps({"ok": True, "op_count": len(rows), "diagnostics": [], "ops": rows}))
+    elif args.format in ("sarif", "github"):
+        output.print_report(Report([], op_count=len(ops), file_count=1), args)
     else:
         sys.stdout.writelines(f"{printable(folder + op.file_name)}\n" for op in ops)
     return 0

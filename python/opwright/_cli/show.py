@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from opwright._cli import graphs, options
+from opwright._cli.loading import users_code
 from opwright._core import Report, files
 from opwright._errors import InvalidValueError
 from opwright._graph import check_graph
@@ -39,10 +40,13 @@ def run(args: Namespace) -> int:
     (graph,) = graphs.open_graphs([path], args, registry, read_weights=False)
 
     is_picture = form in ("dot", "html")
-    report = check_graph(graph, options.settings_from(args, registry)) if is_picture else Report([])
-    # A dump is shown as it was recorded, since that is what it is opened for.
-    if graph.stage == "source":
-        graph.infer(check=False)
+    with users_code():
+        report = (
+            check_graph(graph, options.settings_from(args, registry)) if is_picture else Report([])
+        )
+        # A dump is shown as it was recorded, since that is what it is opened for.
+        if graph.stage == "source":
+            graph.infer(check=False)
     if is_picture:
         text = (files.page if form == "html" else files.dot)(graph, report)
     elif form == "listing":

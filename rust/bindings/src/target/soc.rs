@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use opwright_target::Soc;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 /// The figures of an Ascend chip. Sizes are in bytes, and `None` is a figure that CANN does not give.
 #[pyclass(name = "Soc", module = "opwright._core.target", frozen, eq, get_all)]
-#[derive(PartialEq)]
+#[derive(PartialEq, FromPyObject)]
 pub struct PySoc {
     name: String,
     family: String,
@@ -35,6 +36,23 @@ pub struct PySoc {
 impl PySoc {
     fn __repr__(&self) -> String {
         format!("<Soc {} of the family {}>", self.name, self.family)
+    }
+
+    fn __reduce__<'py>(
+        this: &Bound<'py, Self>,
+    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyAny>,))> {
+        let figures = PyDict::new(this.py());
+        for name in this.dir()?.iter().filter(|name| !name.to_string().starts_with('_')) {
+            figures.set_item(&name, this.getattr(name.to_string())?)?;
+        }
+        let figures = this.py().import("types")?.call_method("SimpleNamespace", (), Some(&figures));
+        Ok((this.get_type().getattr("_restore")?, (figures?,)))
+    }
+
+    /// Takes any object that has the figures as attributes.
+    #[staticmethod]
+    fn _restore(figures: Self) -> Self {
+        figures
     }
 }
 
