@@ -71,6 +71,10 @@ def test_any_byte_of_an_entry_may_fall_on_an_edge(edge, tmp_path):
         assert (report.op_count, [found.message for found in report.diagnostics]) == (2, expected)
 
 
+def test_a_top_level_number_is_read_across_the_end_of_the_buffer():
+    assert rules_of(ow.check(b"12".rjust(264 << 10) + b".x")) == ["invalid-json"]
+
+
 def test_text_that_looks_like_entries_misleads_no_thread():
     decoys = [{"op": "Add"}] * 3000
     in_a_key = entry(comment=decoys)

@@ -204,6 +204,10 @@ impl Decoder<'_> {
             true => Ok(!parser.eat(b']')),
             false => parser.value(0).map(|node| root.replace(node).is_some()),
         });
+        // A number that reaches the end of the bytes may go on.
+        if root.is_some() && parser.offset() == bytes.len() && !is_last {
+            return Step::Starved;
+        }
         let step = conclude(&mut parser, more, bytes, is_last, found);
         match (root, step) {
             (Some(root), Step::End(_)) => {
