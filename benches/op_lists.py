@@ -106,7 +106,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=SUITES)
     parser.add_argument("--ops", type=int, default=200_000)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--chart", type=Path, help="write the first table as an SVG chart")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
