@@ -29,6 +29,14 @@ pub fn element_count(input: Input) -> Dim {
     input.dims().map_or(Dim::ANY, |dims| dims.into_iter().product())
 }
 
+/// Makes `[1]` a scalar if `wants_scalar`, since a scalar is often declared that way.
+#[inline]
+pub fn allow_scalar(dims: &mut Dims, wants_scalar: impl FnOnce() -> bool) {
+    if dims[..] == [Dim::ONE] && wants_scalar() {
+        dims.clear();
+    }
+}
+
 /// What is known of the shape that two inputs must share. Ranks may differ by padding.
 pub fn same_shape(first: Input, other: Input) -> Outcome<Dims> {
     let (Ok(expected), Ok(found)) = (first.dims(), other.dims()) else {

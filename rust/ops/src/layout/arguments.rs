@@ -3,11 +3,11 @@
 
 use opwright_ir::limits::MAX_RANK;
 use opwright_ir::{Dim, Dims, Known, List};
-use opwright_registry::{Op, Outcome, Stop, refuse};
+use opwright_registry::{Input, Op, Outcome, Stop, refuse};
 
 use super::sizes::within_rank_limit;
 use crate::axes::resolve_axis;
-use crate::checks::element_count;
+use crate::checks::{allow_scalar, element_count};
 use crate::values::ANY_INTEGER;
 
 /// The highest rank at which every axis is tried for an axis that is not constant.
@@ -56,6 +56,14 @@ pub fn exactly(op: &Op, name: &'static str, count: usize, reason: &str) -> Outco
         Err(Stop::Unknown(_)) => Ok(Dims::from_elem(ANY_INTEGER, count)),
         values => values,
     }
+}
+
+/// The dims of `x`, for each of which `name` has values.
+#[inline]
+pub fn dims_under(op: &Op, name: &'static str, x: Input) -> Outcome<Dims> {
+    let mut dims = x.dims()?;
+    allow_scalar(&mut dims, || integers(op, name).is_ok_and(|values| values.is_empty()));
+    Ok(dims)
 }
 
 /// A value from `name` that must not be negative.

@@ -5,7 +5,7 @@ use std::iter;
 use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, refuse};
 
-use super::arguments::{as_size, exactly, integers, shape, show};
+use super::arguments::{as_size, dims_under, exactly, integers, shape, show};
 use super::elements::{Elements, small_count};
 use super::sizes::within_rank_limit;
 use crate::{BuiltIn, op};
@@ -25,9 +25,8 @@ fn broadcast_to(op: &Op, out: &mut Outputs) -> Outcome {
     let x = op.input("x")?;
     let y = out.push(x.dtype());
     let target = integers(op, "shape")?;
-    let dims = x.dims().unwrap_or_else(|_| Dims::from_elem(Dim::ANY, target.len()));
-    // A scalar is often declared as `[1]`.
-    let dims = if target.is_empty() && dims[..] == [Dim::ONE] { &[] } else { &dims[..] };
+    let dims = dims_under(op, "shape", x);
+    let dims = dims.unwrap_or_else(|_| Dims::from_elem(Dim::ANY, target.len()));
     if target.len() < dims.len() {
         let (rank, target) = (dims.len(), show(&target));
         refuse!(["shape", x], "expected {rank} or more dims in `shape`, like {x}, found {target}");
@@ -35,7 +34,7 @@ fn broadcast_to(op: &Op, out: &mut Outputs) -> Outcome {
     stretch(
         y,
         x,
-        dims,
+        &dims,
         &target,
         |dim, size| if dim.admits(1) { Some(size) } else { dim.meet(size) },
     )

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::arguments::{along, axis, with_new_axis};
 use super::elements::{Elements, carry, is_known, small_count};
 use super::sizes::{meet, within_rank_limit};
-use crate::checks::{advise, advise_on_member_count, element_count, positive};
+use crate::checks::{advise, advise_on_member_count, allow_scalar, element_count, positive};
 use crate::values::partly_known;
 use crate::{BuiltIn, op};
 
@@ -179,7 +179,8 @@ fn stitch(op: &Op, out: &mut Outputs) -> Outcome {
             refuse!([indices], "expected no negative index in {indices}, found {index}");
         }
         rows = values.into_iter().fold(rows, |rows, index| rows.max(index + Dim::ONE));
-        let (Ok(leading), Ok(dims)) = (indices.dims(), x.dims()) else { continue };
+        let (Ok(mut leading), Ok(dims)) = (indices.dims(), x.dims()) else { continue };
+        allow_scalar(&mut leading, || !dims.first().is_some_and(|dim| dim.admits(1)));
         let Some((_, rest)) = dims
             .split_at_checked(leading.len())
             .filter(|(start, _)| meet(start, &leading).is_some())
@@ -261,6 +262,7 @@ mod tests {
         };
         accepts("DynamicStitch", &call("int32[] = [6]", "int8[?]"), "int8[7, 3]");
         accepts("DynamicStitch", &call("int32[]", "int8[3]"), "int8[5.., 3]");
+        accepts("DynamicStitch", &call("int32[1]", "int8[3]"), "int8[5.., 3]");
         refuses("DynamicStitch", &call("int32[]", "int8[4]"), "to give [3]");
         refuses("DynamicStitch", &call("int32[5]", "int8[4, 3]"), "to start with [5]");
         refuses("DynamicStitch", "indices0: int32[2]", "expected 1 members in `x`");

@@ -3,7 +3,7 @@
 use opwright_ir::{Dim, Dims};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use super::arguments::exactly;
+use super::arguments::{dims_under, exactly};
 use crate::checks::{insist, one_of};
 use crate::{BuiltIn, op};
 
@@ -25,7 +25,7 @@ pub const OPS: &[BuiltIn] = &[
 fn pad(op: &Op, out: &mut Outputs) -> Outcome {
     let x = op.input("x")?;
     let y = out.push(x.dtype());
-    let dims = x.dims()?;
+    let dims = dims_under(op, "paddings", x)?;
     let paddings = paddings(op, dims.len())?;
     let in_pairs = op.bool("paddings_contiguous").unwrap_or(true);
     let size = |axis: usize| {
@@ -41,7 +41,7 @@ fn mirror(op: &Op, out: &mut Outputs) -> Outcome {
     pad(op, out)?;
     insist(out, one_of(op, "mode", &["REFLECT", "SYMMETRIC"]));
     let (x, mode) = (op.input("x")?, op.string("mode")?);
-    let dims = x.dims()?;
+    let dims = dims_under(op, "paddings", x)?;
     for (place, padding) in paddings(op, dims.len())?.into_iter().enumerate() {
         let axis = place / 2;
         let widest = dims[axis].high().map(|size| (size - i64::from(mode == "REFLECT")).max(0));
@@ -78,6 +78,8 @@ mod tests {
         for op_type in ["Pad", "PadV2", "PadV3", "MirrorPad"] {
             accepts(op_type, "int8[3, 2..5]; int32[2, 2] = [1, 2, 0, -3]", "int8[6, 0..2]");
             accepts(op_type, "int8[3, 4]; int32[2, 2]", "int8[?, ?]");
+            accepts(op_type, "int8[1]; int32[0, 2]", "int8[]");
+            refuses(op_type, "int8[2]; int32[0, 2]", "expected 2 values in `paddings`");
             refuses(op_type, "int8[3, 4]; int32[1, 2]", "expected 4 values in `paddings`");
             refuses(op_type, "int8[3]; int32[1, 2] = [-2, -2]", "-2 and -2 cut more than dim 0");
         }
@@ -90,6 +92,7 @@ mod tests {
         let call = |mode| format!("int8[3]; int32[1, 2] = [0, 3]; mode = '{mode}'");
         accepts("MirrorPad", &call("SYMMETRIC"), "int8[6]");
         refuses("MirrorPad", &call("REFLECT"), "at most 2 to mirror dim 0 of `x`, found 3");
+        accepts("MirrorPad", "int8[1]; int32[0, 2]; mode = 'REFLECT'", "int8[]");
         doubts("MirrorPad", &call("EDGE"), "REFLECT, SYMMETRIC");
     }
 }

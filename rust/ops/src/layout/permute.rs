@@ -4,7 +4,7 @@ use opwright_ir::{AttrValue, Dim, Dims, Format, List};
 use opwright_registry::{Op, Outcome, Outputs, Stop, refuse};
 use smallvec::SmallVec;
 
-use super::arguments::{exactly, shape, show};
+use super::arguments::{dims_under, exactly, shape, show};
 use super::elements::Elements;
 use super::pad::padded;
 use super::sizes::{cofactor, product};
@@ -38,7 +38,7 @@ fn transpose(op: &Op, out: &mut Outputs) -> Outcome {
     let y = out.push(x.dtype());
     // The letters of the input's format no longer name the right dims.
     y.format = Some(Format::ND);
-    let dims = x.dims()?;
+    let dims = dims_under(op, "perm", x)?;
     let perm = exactly(op, "perm", dims.len(), "one per dim of `x`")?;
     let (mut order, mut permuted) = (SmallVec::<[usize; 6]>::new(), Dims::new());
     for value in &perm {
@@ -147,6 +147,7 @@ mod tests {
     #[test]
     fn a_permutation_names_each_axis_once() {
         accepts("Transpose", "int8[2, 1..3, 4]; int32[3] = [-1, 0, 1]", "int8[4, 2, 1..3]");
+        accepts("TransposeD", "int8[1]; perm = []", "int8[]");
         accepts("Transpose", "int8[2, 5]; int32[?]", "int8[2..5, 2..5]");
         accepts(
             "TransposeD",

@@ -4,7 +4,7 @@ use opwright_ir::{Dim, Dims};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, Stop, refuse};
 use smallvec::SmallVec;
 
-use super::arguments::{as_size, exactly, integers};
+use super::arguments::{as_size, dims_under, exactly, integers};
 use super::elements::Elements;
 use super::gather::misses;
 use super::sizes::{up_to, within_rank_limit};
@@ -52,7 +52,7 @@ type Subscript = SmallVec<[Item; 6]>;
 fn slice(op: &Op, out: &mut Outputs) -> Outcome {
     let x = op.input("x")?;
     let y = out.push(x.dtype());
-    let dims = match x.dims() {
+    let dims = match dims_under(op, "size", x) {
         Ok(dims) => dims,
         Err(_) => Dims::from_elem(Dim::ANY, within_rank_limit(integers(op, "size")?.len())?),
     };
@@ -232,6 +232,7 @@ mod tests {
     fn a_box_lies_inside_the_tensor() {
         accepts("Slice", "int8[8, 4..9]; int32[2] = [1, 2]; int32[2] = [3, -1]", "int8[3, 2..7]");
         accepts("Slice", "int8[8, 9]; int32[2] = [_, 2]; int32[2]", "int8[0..8, 0..7]");
+        accepts("Slice", "int8[1]; int32[0]; int32[0]", "int8[]");
         accepts("Slice", "int8[*]; int32[2]; int32[2] = [3, -1]", "int8[3, ?]");
         accepts(
             "Slice",

@@ -5,7 +5,7 @@ use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 use smallvec::SmallVec;
 
 use crate::broadcast::broadcast_into;
-use crate::checks::advise_on_member_count;
+use crate::checks::{advise_on_member_count, allow_scalar};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] =
@@ -63,6 +63,7 @@ impl Sizes {
             (Err(_), None) => Dims::from_elem(Dim::ANY, named),
             (dims, _) => dims?,
         };
+        allow_scalar(&mut dims, || named == 0 && term.ellipsis.is_none());
         if dims.len() < named || (dims.len() > named && term.ellipsis.is_none()) {
             refuse!(
                 [x, "equation"],
@@ -154,6 +155,7 @@ mod tests {
         accepts("Einsum", &call("...j,jk->k..."), "float16[5, 1..7, 2]");
         accepts("Einsum", &call("...zj,ja"), "float16[1..7, 5, 2]");
         accepts("Einsum", "float16[4, 4]; equation = 'ii'", "float16[]");
+        accepts("Einsum", "float16[1]; float16[3]; equation = ',i->i'", "float16[3]");
         accepts("Einsum", "float16[*]; float16[3]; equation = 'ij,j->ji'", "float16[3, ?]");
     }
 
