@@ -103,6 +103,17 @@ print(*loaded - sys.stdlib_module_names)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_small_check_leaves_slow_modules_alone(tmp_path):
+    (tmp_path / "ops.json").write_text("[]")
+    script = (
+        "import sys; before = set(sys.modules); from opwright._cli import main; "
+        "main(['check', 'ops.json']); print(*set(sys.modules) - before)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
+    assert "opwright._check" in loaded.split()
+    assert not {"dataclasses", "json", "pathlib", "shutil", "tomllib"} & set(loaded.split())
+
+
 def test_importing_leaves_address_space_for_a_capped_process():
     script = "import opwright._core; print(open('/proc/self/statm').read().split()[0])"
     pages = int(subprocess.check_output([sys.executable, "-c", script]))

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from opwright._errors import InvalidTypeError, InvalidValueError, file_error
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _NOT_SEARCHED = {"__pycache__", "node_modules", "site-packages"}
 
@@ -23,6 +27,13 @@ def checked_path(path: object, expected: str = "a path") -> str:
     except UnicodeEncodeError as error:
         raise InvalidValueError(f"{name!r}: a path cannot hold {name[error.start]!r}") from None
     return name
+
+
+def as_path(path: object, expected: str = "a path") -> Path:
+    """A checked path. Importing `pathlib` up front would add a tenth to a small check's time."""
+    from pathlib import Path
+
+    return Path(checked_path(path, expected))
 
 
 def source_path(source: str | os.PathLike[str]) -> str:

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from opwright._core import Report
@@ -15,6 +14,8 @@ from opwright._errors import DiagnosedError, InvalidValueError, file_error
 from opwright._paths import is_searched, read_file, shown_path
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from opwright._registry import Registry, Scope
 
 Kind = Literal["header", "msopgen", "python"]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -13,7 +12,7 @@ from opwright._core import Report, did_you_mean
 from opwright._core import registry as core
 from opwright._core.registry import Prototype as Prototype
 from opwright._errors import InvalidTypeError, InvalidValueError, UnknownNameError
-from opwright._paths import checked_path
+from opwright._paths import as_path
 from opwright._prototype_files import Loader, PrototypeError
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ class Registry(core.Registry, Mapping[str, Prototype]):
         """
         if self is _DEFAULT.registry:
             raise InvalidValueError("the default registry loads nothing: make an ow.Registry()")
-        return Loader(self).load(Path(checked_path(path)))
+        return Loader(self).load(as_path(path))
 
     def copy(self) -> Registry:
         """A registry with the same ops, which later loads do not share."""

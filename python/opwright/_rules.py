@@ -1,7 +1,5 @@
 """Rules: the stable names under which diagnostics are raised."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple
 
 from opwright._core import Diagnostic

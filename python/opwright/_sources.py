@@ -1,7 +1,5 @@
 """What kind of thing a path names, and which files of a folder are ours to check."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

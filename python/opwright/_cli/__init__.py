@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import errno
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -39,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _run(sys.argv[1:] if argv is None else argv)
+        status = _run(sys.argv[1:] if argv is None else argv, owns_process=argv is None)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -57,12 +58,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _run(argv: Sequence[str]) -> int:
+def _run(argv: Sequence[str], *, owns_process: bool) -> int:
     if not argv or argv[0] not in _COMMANDS:
         _explain_commands(argv)
     # Only the command at hand is imported, so that a small check starts quickly.
     name, *arguments = argv
     command, summary = import_module(f"{__name__}.{name}"), _COMMANDS[name]
+    if owns_process:
+        # The modules live to the end, so the cycle collector need not walk them, not even at exit.
+        gc.freeze()
     parser = argparse.ArgumentParser(
         f"opwright {name}",
         description=f"{summary[0].upper()}{summary[1:]}.",

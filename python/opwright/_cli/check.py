@@ -4,8 +4,6 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatch
-from pathlib import PurePath
 
 from opwright._check import STANDARD_INPUT, Checks
 from opwright._cli import FAULTY_INPUT, WRONG_CALL, options, output
@@ -102,6 +100,9 @@ def _exclusion(args: Namespace) -> Callable[[str], bool] | None:
     """Whether a path, or a folder that it lies in, matches a pattern."""
     if not (patterns := options.option(args, "exclude")):
         return None
+    from fnmatch import fnmatch
+    from pathlib import PurePath
+
     base = os.getcwd() if args.exclude else project_folder()
 
     def from_base(path: str) -> PurePath:

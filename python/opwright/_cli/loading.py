@@ -6,12 +6,16 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from opwright._core import Diagnostic, Report
 from opwright._errors import InvalidValueError
+from opwright._paths import as_path
 from opwright._prototype_files import Loader
 from opwright._registry import Registry
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 def users_code() -> AbstractContextManager[object]:
@@ -45,7 +49,7 @@ def _load_installed(loader: Loader, toolkit: Path | None) -> list[str]:
         return report is not None
 
     for folder in filter(None, os.environ.get("ASCEND_CUSTOM_OPP_PATH", "").split(os.pathsep)):
-        if not load(Path(folder)):
+        if not load(as_path(folder)):
             notes.append(f"ASCEND_CUSTOM_OPP_PATH: there is no vendor package at {folder}")
     if toolkit is not None:
         if not load(toolkit):
@@ -56,7 +60,7 @@ def _load_installed(loader: Loader, toolkit: Path | None) -> list[str]:
         return notes
     for variable in ("ASCEND_OPP_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"):
         if folder := os.environ.get(variable, ""):
-            if load(Path(folder)):
+            if load(as_path(folder)):
                 break
             notes.append(f"{variable}: there is no toolkit at {folder}")
     return notes

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
 
 from opwright._cli.config import configured
 from opwright._cli.loading import from_command_line
 from opwright._core import Report, printable
 from opwright._core.target import Settings
-from opwright._paths import checked_path
+from opwright._paths import as_path
 from opwright._registry import Registry
 
 
@@ -60,8 +59,8 @@ def listed(args: Namespace, name: str) -> list[str]:
 def load_registry(args: Namespace) -> tuple[Registry, Report]:
     """The registry that the flags ask for, and the faults in the user's own prototype files."""
     toolkit = option(args, "toolkit")
-    ops = [Path(checked_path(path, "a path for --ops")) for path in option(args, "ops") or []]
-    return from_command_line(Path(toolkit) if toolkit else None, ops)
+    ops = [as_path(path, "a path for --ops") for path in option(args, "ops") or []]
+    return from_command_line(as_path(toolkit) if toolkit else None, ops)
 
 
 def registry_from(args: Namespace) -> Registry:

@@ -1,7 +1,5 @@
 """atc's model flags. The command line imports this on every run, so it stays light."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 from typing import NamedTuple
