@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 
 def best_times(
@@ -31,10 +32,10 @@ def best_times(
     return best
 
 
-def python(*arguments: str) -> Callable[[], object]:
+def python(*arguments: str, cwd: Path | None = None) -> Callable[[], object]:
     """A run of a fresh interpreter, to be timed."""
     return lambda: subprocess.run(
-        [sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True
+        [sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True, cwd=cwd
     )
 
 

@@ -86,11 +86,14 @@ def other_forms(folder: Path, args: argparse.Namespace) -> None:
 
 def start_up(folder: Path, args: argparse.Namespace) -> None:
     path = write(folder / "one.json", entries(1, seed=1))
-    bare = "A bare interpreter"
+    (project := folder / "project").mkdir()
+    (project / "pyproject.toml").write_text("[tool.opwright]\nstrict = true\n", encoding="utf-8")
+    bare, check = "A bare interpreter", ("-m", "opwright", "check", str(path))
     contenders = {
         bare: python("-c", "pass"),
         "`import opwright`": python("-c", "import opwright"),
-        "`opwright check` on one op": python("-m", "opwright", "check", str(path)),
+        "`opwright check` on one op": python(*check, cwd=folder),
+        "The same, with defaults in `[tool.opwright]`": python(*check, cwd=project),
     }
     times = best_times(contenders, 5 * args.rounds)
     rows = [
