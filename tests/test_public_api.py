@@ -102,7 +102,6 @@ print(*loaded - sys.stdlib_module_names)
     ]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_a_small_check_leaves_slow_modules_alone(tmp_path):
     (tmp_path / "ops.json").write_text("[]")
     script = (
@@ -114,6 +113,7 @@ def test_a_small_check_leaves_slow_modules_alone(tmp_path):
     assert not {"dataclasses", "json", "pathlib", "shutil", "tomllib"} & set(loaded.split())
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_importing_leaves_address_space_for_a_capped_process():
     script = "import opwright._core; print(open('/proc/self/statm').read().split()[0])"
     pages = int(subprocess.check_output([sys.executable, "-c", script]))
