@@ -5,9 +5,10 @@ use std::iter;
 use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, refuse};
 
-use super::arguments::{as_size, dims_under, exactly, integers, shape, show};
+use super::arguments::{as_size, exactly, integers, shape, show};
 use super::elements::{Elements, small_count};
 use super::sizes::within_rank_limit;
+use crate::checks::allow_scalar;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -25,8 +26,8 @@ fn broadcast_to(op: &Op, out: &mut Outputs) -> Outcome {
     let x = op.input("x")?;
     let y = out.push(x.dtype());
     let target = integers(op, "shape")?;
-    let dims = dims_under(op, "shape", x);
-    let dims = dims.unwrap_or_else(|_| Dims::from_elem(Dim::ANY, target.len()));
+    let mut dims = x.dims().unwrap_or_else(|_| Dims::from_elem(Dim::ANY, target.len()));
+    allow_scalar(&mut dims, || target.is_empty());
     if target.len() < dims.len() {
         let (rank, target) = (dims.len(), show(&target));
         refuse!(["shape", x], "expected {rank} or more dims in `shape`, like {x}, found {target}");
