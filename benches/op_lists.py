@@ -9,7 +9,7 @@ from pathlib import Path
 import opwright as ow
 from chart import bar_chart
 from make_oplist import Entry, entries
-from measure import best_times, milliseconds, peak_megabytes, print_table, python
+from measure import best_times, milliseconds, peak_megabytes, print_table
 from op_list_peers import MSGSPEC, SIMDJSON, WARM_SIMDJSON, peers
 
 ONE, TWO = "Opwright, 1 thread", "Opwright, 2 threads"
@@ -84,25 +84,7 @@ def other_forms(folder: Path, args: argparse.Namespace) -> None:
     )
 
 
-def start_up(folder: Path, args: argparse.Namespace) -> None:
-    path = write(folder / "one.json", entries(1, seed=1))
-    (project := folder / "project").mkdir()
-    (project / "pyproject.toml").write_text("[tool.opwright]\nstrict = true\n", encoding="utf-8")
-    bare, check = "A bare interpreter", ("-m", "opwright", "check", str(path))
-    contenders = {
-        bare: python("-c", "pass"),
-        "`import opwright`": python("-c", "import opwright"),
-        "`opwright check` on one op": python(*check, cwd=folder),
-        "The same, with defaults in `[tool.opwright]`": python(*check, cwd=project),
-    }
-    times = best_times(contenders, 5 * args.rounds)
-    rows = [
-        [name, milliseconds(time), milliseconds(time - times[bare])] for name, time in times.items()
-    ]
-    print_table(["Start-up", "Time", "Added"], rows)
-
-
-SUITES = {"peers": against_peers, "scaling": scaling, "forms": other_forms, "start": start_up}
+SUITES = {"peers": against_peers, "scaling": scaling, "forms": other_forms}
 
 
 def main() -> None:
