@@ -1,81 +1,82 @@
-"""The examples in the manual run, and its generated pages are current."""
+"""The manual's examples run, its links lead somewhere, and its generated pages are current."""
 
-import json
 import re
-import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import follow_page
+from follow_page import BLOCK, Block, blocks_of, is_step
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-
-# A page has a process of its own, since it may register ops.
-RUNNER = r"""
-import contextlib, io, json, sys, types
-from opwright._cli import main
-
-page = sys.modules["page"] = types.ModuleType("page")
-outputs = []
-for kind, step in json.load(sys.stdin):
-    stream = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n")
-    with contextlib.redirect_stdout(stream), contextlib.redirect_stderr(stream):
-        exec(step, vars(page)) if kind == "python" else main(step)
-    outputs.append(stream.detach().getvalue().decode())
-print(json.dumps(outputs))
-"""
+ENGLISH = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+CHINESE = [*ROOT.glob("README.zh-CN.md"), *sorted(ROOT.glob("docs/zh-CN/*.md"))]
 
 
-def steps_of(page):
-    """Each is its kind, its code or arguments, and the output that the page shows for it."""
-    for kind, block in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if kind == "python":
-            yield kind, block, None
-            continue
-        for command in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
-            line, _, shown = command.partition("\n")
-            program, *arguments = shlex.split(line, comments=True)
-            assert program == "opwright", line
-            yield kind, arguments, shown.strip()
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda p: p.relative_to(ROOT).as_posix())
 
 
-def matches(shown, output):
-    lines = [
-        r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line) + "\n"
-        for line in shown.splitlines()
-    ]
-    return re.fullmatch("".join(lines), output.strip() + "\n" * bool(output.strip()))
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    """The names that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def follow(page):
+    # A page has a process of its own, since it may register ops.
+    command = [sys.executable, follow_page.__file__, page]
+    return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+
+@each([page for page in ENGLISH if any(map(is_step, blocks_of(page)))])
+def test_examples_run_and_print_what_is_shown(page):
+    done = follow(page)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))],
-    ids=lambda page: page.name,
+    "block",
+    [
+        "console\n$ opwright check examples/ops.json\nchecked 4 ops: no errors",
+        "console\n$ opwright check examples/broken.json\n...",
+        'diff title="examples/ops.json"\n-no such line\n+another',
+        "python\nassert False",
+    ],
 )
-def test_examples_run_and_print_what_is_shown(page, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    steps = list(steps_of(page))
-    done = subprocess.run(
-        [sys.executable, "-c", RUNNER],
-        input=json.dumps([step[:2] for step in steps]),
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    for (_, step, shown), output in zip(steps, json.loads(done.stdout), strict=True):
-        assert shown is None or matches(shown, output), f"{step}\n{output}"
+def test_a_wrong_example_is_caught(block, tmp_path):
+    (tmp_path / "page.md").write_text(f"```{block}\n```\n")
+    assert "AssertionError" in follow(tmp_path / "page.md").stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each(ENGLISH + CHINESE)
 def test_links_lead_somewhere(page):
-    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def leads_somewhere(link):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        return target.exists() and (not anchor or anchor in anchors_of(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)]+)", re.sub(r"`[^`\n]*`", "", prose_of(page)))
+    assert [link for link in links if not leads_somewhere(link)] == []
+
+
+@each(CHINESE)
+def test_a_chinese_page_has_the_examples_of_its_english_twin(page):
+    def examples_of(page):
+        """A comment beside a command or a line of Python may be translated."""
+        return [
+            Block(kind, file, re.sub(r"  +# .*", "", text) if kind in ("sh", "python") else text)
+            for kind, file, text in blocks_of(page)
+        ]
+
+    twin = ROOT / "README.md" if page.parent == ROOT else ROOT / "docs" / page.name
+    assert examples_of(page) == examples_of(twin)
 
 
 def test_generated_files_are_current():
