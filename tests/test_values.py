@@ -1,5 +1,6 @@
 """Descs, tensors and enums."""
 
+import gc
 import json
 import pickle
 
@@ -103,6 +104,20 @@ def test_a_tensor_shares_only_what_cannot_change():
     assert copied.numpy()[0] == 0
     assert np.shares_memory(ow.Tensor(array).numpy(), array)
     assert not copied.numpy().flags.writeable
+
+
+def test_shared_bytes_outlive_their_source_and_their_tensor():
+    with memoryview(bytes(range(256)) * 4096)[1:5] as view:
+        array = ow.Tensor.from_bytes(ow.TensorDesc([4], "uint8"), view).numpy()
+    gc.collect()
+    assert array.tolist() == [1, 2, 3, 4]
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        array.flags.writeable = True
+
+
+@pytest.mark.parametrize("data", [b"ac", bytearray(b"ac"), memoryview(b"abc")[::2]], ids=type)
+def test_any_buffer_of_bytes_makes_a_tensor(data):
+    assert ow.Tensor.from_bytes(ow.TensorDesc([2], "uint8"), data).tobytes() == b"ac"
 
 
 def test_bytes_must_fill_the_desc():

@@ -9,10 +9,11 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
+use crate::buffer::bytes_from_py;
 use crate::desc::PyTensorDesc;
 use crate::enums::{dtype_from_py, dtype_to_py, is_data_type_member, is_numpy_dtype};
 use crate::errors::{InvalidValueError, invalid_type, invalid_value};
-use crate::tensor::{PyTensor, bytes_from_py, literal_from_py, tensor_from_py};
+use crate::tensor::{PyTensor, literal_from_py, tensor_from_py};
 
 pub fn attr_to_py<'py>(py: Python<'py>, value: &AttrValue) -> PyResult<Bound<'py, PyAny>> {
     fn list<'py, T, U: IntoPyObject<'py>>(

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 mod allocator;
 mod atc;
 mod attr;
+mod buffer;
 mod desc;
 mod driver;
 mod enums;

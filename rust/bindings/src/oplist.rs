@@ -14,12 +14,13 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use crate::attr::attrs_to_py;
+use crate::buffer::bytes_from_py;
 use crate::desc::PyTensorDesc;
 use crate::errors::{OpListError, diagnosed, file_error, invalid_value};
 use crate::registry::{PyRegistry, check_interrupts};
 use crate::report::PyReport;
 use crate::target::Settings;
-use crate::tensor::{PyTensor, bytes_from_py};
+use crate::tensor::PyTensor;
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
     let dtypes = opwright_oplist::usable_dtypes().map(|(name, _)| name);

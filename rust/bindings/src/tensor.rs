@@ -1,19 +1,15 @@
 //! `Tensor`, whose bytes pass between Python and Rust without a copy.
 
-use std::ffi::c_int;
-
-use bytes::Bytes;
 use opwright_graph::Typing;
 use opwright_ir::Tensor;
 use opwright_report::counted;
-use pyo3::buffer::PyBuffer;
-use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyBytes;
 
+use crate::buffer::bytes_from_py;
 use crate::desc::{PyTensorDesc, desc_from_py};
-use crate::errors::{invalid_type, invalid_value};
+use crate::errors::invalid_value;
 
 /// A constant: a desc with its row-major, little-endian data. Immutable and hashable.
 ///
@@ -78,19 +74,9 @@ impl PyTensor {
         Ok(Self(Tensor::new(desc.0, bytes_from_py(data)?)))
     }
 
-    #[allow(unsafe_code, reason = "the buffer protocol is a C interface")]
-    unsafe fn __getbuffer__(
-        this: Bound<Self>,
-        view: *mut ffi::Py_buffer,
-        flags: c_int,
-    ) -> PyResult<()> {
-        let data = &this.get().0.data;
-        let (start, length) = (data.as_ptr().cast_mut().cast(), data.len() as ffi::Py_ssize_t);
-        // SAFETY: the view is read-only and holds a reference to this frozen owner of the bytes.
-        match unsafe { ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, length, 1, flags) } {
-            0 => Ok(()),
-            _ => Err(PyErr::fetch(this.py())),
-        }
+    /// The address and the size of the data, which stays in place as long as this object lives.
+    fn _memory(&self) -> (usize, usize) {
+        (self.0.data.as_ptr().expose_provenance(), self.0.data.len())
     }
 }
 
@@ -118,23 +104,4 @@ pub fn literal_from_py(literal: &Bound<PyAny>, typing: Typing) -> PyResult<Tenso
         }
     };
     Ok(tensor?.cast::<PyTensor>()?.get().0.clone())
-}
-
-/// Shares a read-only buffer of bytes, and copies any other.
-pub fn bytes_from_py(value: &Bound<PyAny>) -> PyResult<Bytes> {
-    let buffer = PyBuffer::<u8>::get(value).map_err(|_| invalid_type("bytes", value))?;
-    if buffer.readonly() && buffer.is_c_contiguous() && buffer.len_bytes() > 0 {
-        return Ok(Bytes::from_owner(ReadOnly(buffer)));
-    }
-    Ok(buffer.to_vec(value.py())?.into())
-}
-
-struct ReadOnly(PyBuffer<u8>);
-
-impl AsRef<[u8]> for ReadOnly {
-    #[allow(unsafe_code, reason = "the buffer protocol is a C interface")]
-    fn as_ref(&self) -> &[u8] {
-        // SAFETY: the exporter keeps these contiguous bytes in place until the buffer is released.
-        unsafe { std::slice::from_raw_parts(self.0.buf_ptr().cast(), self.0.len_bytes()) }
-    }
 }

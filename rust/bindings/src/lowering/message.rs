@@ -5,8 +5,8 @@ use opwright_proto::wire::{Damage, Wire, fields, little_endian};
 use opwright_report::{LFS_POINTER, is_lfs_pointer};
 use pyo3::prelude::*;
 
+use crate::buffer::bytes_from_py;
 use crate::errors::invalid_value;
-use crate::tensor::bytes_from_py;
 
 /// A protobuf message without a schema. Each method decodes the members of one field.
 #[pyclass(module = "opwright._core.lowering", frozen)]
