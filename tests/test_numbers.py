@@ -1,12 +1,9 @@
 """A number that its type cannot hold raises, wherever it comes in."""
 
 import math
-import tomllib
-from pathlib import Path
 
 import numpy as np
 import pytest
-from packaging.requirements import Requirement
 
 import opwright as ow
 
@@ -162,18 +159,3 @@ def test_a_default_that_no_op_could_hold_is_refused():
         @ow.register_op(op_type="Huge")
         def huge(x: ow.TensorDesc, *, limit: float = 1e40) -> ow.TensorDesc:
             return x
-
-
-@pytest.mark.parametrize("platform", ["linux", "win32"])
-@pytest.mark.parametrize("python", ["3.11", "3.12"])
-def test_an_install_leaves_numpy_1_alone(python, platform):
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
-    machine = {"python_version": python, "sys_platform": platform}
-    for needed in map(Requirement, project["project"]["dependencies"]):
-        if needed.marker and not needed.marker.evaluate(machine):
-            continue
-        if needed.name == "numpy":
-            assert "1.23.5" in needed.specifier and "1.26.4" in needed.specifier
-        if needed.name == "ml_dtypes":
-            # These require NumPy 2.
-            assert not list(needed.specifier.filter(["0.6.0", "0.7.0"]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from opwright._checks import Checks
 from opwright._core import Report, driver
@@ -18,6 +18,8 @@ from opwright._paths import source_path
 from opwright._registry import Registry, resolve
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from opwright._core.target import Target
     from opwright.lowering.flags import ModelFlags
     from opwright.lowering.keywords import FlagKeywords

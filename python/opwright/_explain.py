@@ -6,7 +6,7 @@ import os
 import re
 import textwrap
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 from opwright._core import Diagnostic, atc, printable
 from opwright._core.target import Settings
@@ -18,6 +18,8 @@ from opwright.lowering.flags import ModelFlags
 from opwright.lowering.keywords import FlagKeywords, flags_from
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from opwright._core.target import Target
 
 WIDTH = 100

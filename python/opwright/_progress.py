@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import Self
+from typing import TYPE_CHECKING
 
 from opwright._terminal import obeys_escapes
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 PATIENCE_SECONDS = 1.0
 REDRAW_SECONDS = 0.1

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from threading import RLock
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from opwright._core import registry as core
 
 if TYPE_CHECKING:
+    from typing_extensions import Self
+
     from opwright.custom_op._descriptor import OpProtoDescriptor
     from opwright.custom_op._rule import Declaration
     from opwright.custom_op._script import Script

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple
 
 from opwright._core import Report
 from opwright._paths import StrPath
@@ -12,6 +12,9 @@ from opwright._registry import Registry, resolve
 from opwright.lowering.driver import opened
 from opwright.lowering.flags import ModelFlags
 from opwright.lowering.keywords import FlagKeywords, flags_from
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class TensorShape(NamedTuple):

@@ -4,9 +4,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
-from typing import Unpack as _Unpack  # An op has that name.
 
 from numpy.typing import ArrayLike
+from typing_extensions import Unpack as _Unpack  # An op has that name.
 
 from opwright._core import Tensor, TensorDesc
 from opwright._graph import Graph, Node, Value

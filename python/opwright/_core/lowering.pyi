@@ -1,7 +1,9 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias, final
+from typing import Any, TypeAlias, final
+
+from typing_extensions import Self
 
 from opwright._core import Report, Tensor, TensorDesc
 from opwright._core.graph import Graph

@@ -1,8 +1,8 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Literal, Self, final
+from typing import Literal, final
 
-from typing_extensions import disjoint_base
+from typing_extensions import Self, disjoint_base
 
 from opwright._core import Report, TensorDesc
 from opwright._prototype_parts import Attr, Columns, Port, Subgraph, Symbol

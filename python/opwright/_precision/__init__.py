@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Literal, Unpack
+from typing import TYPE_CHECKING, Literal
 
 from opwright._core.target import Target
 from opwright._errors import MissingExtraError
@@ -19,6 +19,9 @@ from opwright._registry import Registry, resolve
 from opwright._samples import Inputs, read
 from opwright._writing import Guard
 from opwright.lowering.keywords import FlagKeywords
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["Precision", "precision"]
 

@@ -22,7 +22,7 @@ CPP_KEYWORDS = frozenset(
     )
 )
 _CPP_MACROS = frozenset({"EOF", "NULL", "assert", "errno", "linux", "offsetof", "unix"})
-_NEEDS_NO_ESCAPE = re.compile(r'(?:(?!["?\\])[ -~])*+')
+_NEEDS_NO_ESCAPE = re.compile(r"[ !#->@-\[\]-~]*")
 _SHORT_ESCAPES = {"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
 

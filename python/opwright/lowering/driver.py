@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Unpack
+from typing import TYPE_CHECKING
 
 from opwright._core import Report
 from opwright._core.graph import Graph
@@ -18,6 +18,9 @@ from opwright._registry import Registry, resolve
 from opwright.lowering.flags import ModelFlags
 from opwright.lowering.keywords import FlagKeywords, flags_from
 from opwright.lowering.onnx_hooks import Hooks
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def lower(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TYPE_CHECKING
 
 from opwright._core.target import Settings, Target
 from opwright._errors import MissingExtraError
@@ -18,6 +18,9 @@ from opwright._samples import Inputs, read
 from opwright._writing import Guard
 from opwright.lowering.keywords import FlagKeywords, flags_from
 from opwright.repair.result import Fixed
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["Fixed", "fix"]
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from opwright.lowering.from_mindir.limits import MAX_TUPLE_LEAVES, MAX_VALUE_DEP
 from opwright.lowering.from_mindir.model import Function, Monad, Scalar, Type
 from opwright.lowering.handle import Builder, Handle
 from opwright.lowering.refusal import InvalidNodeError, LimitError, RefusalError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Tuple(tuple[Any, ...]):
