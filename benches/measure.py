@@ -43,7 +43,7 @@ def peak_megabytes(code: str) -> float:
     """The peak resident memory of a fresh interpreter that runs `code`. Linux only."""
     # getrusage would count this process too, from before the child's exec.
     report = "print(next(line for line in open('/proc/self/status') if 'VmHWM' in line).split()[1])"
-    output = subprocess.check_output([sys.executable, "-c", f"{code}\n{report}"], text=True)
+    output = subprocess.check_output([sys.executable, "-c", f"{code}\n{report}"], encoding="utf-8")
     return int(output.split()[-1]) * 1024 / 1e6
 
 

@@ -24,7 +24,7 @@ BATCHES, TOKENS, ROUNDS = (1, 8), 128, 3
 
 def encoded(batch: int) -> dict[str, np.ndarray]:
     """Paragraphs of the Apache licence, padded to one length."""
-    text = (Path(__file__).parents[1] / "LICENSE").read_text()
+    text = (Path(__file__).parents[1] / "LICENSE").read_text("utf-8")
     paragraphs = [it for it in text.split("\n\n") if len(it.split()) > 30][:batch]
     tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
     tokenizer.enable_truncation(TOKENS)

@@ -53,7 +53,7 @@ def mix_in_python_rules(folder: Path) -> None:
             entry = {"op": op_type, "input_desc": descs, "output_desc": descs}
             ops[number * (OP_COUNT // CUSTOM_COUNT)] = entry
         path = folder / f"{op_type}.json"
-        path.write_text(json.dumps(ops))
+        path.write_text(json.dumps(ops), "utf-8")
         contenders[f"{CUSTOM_COUNT} of them with {label}"] = partial(ow.check, path)
     print_ratios(f"{OP_COUNT:,} ops", best_times(contenders, ROUNDS))
 

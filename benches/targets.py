@@ -45,7 +45,7 @@ def main() -> None:
         )
 
         lines = map(json.dumps, entries(args.ops, seed=1))
-        workload.write_text("[\n" + ",\n".join(lines) + "\n]\n")
+        workload.write_text("[\n" + ",\n".join(lines) + "\n]\n", "utf-8")
         target = ow.Target(CHIP, toolkit=args.toolkit)
         print(ow.check(workload, target=target).notes[0].partition("\n")[0])
         for jobs, threads in [(1, "one thread"), (None, "all threads")]:

@@ -83,7 +83,7 @@ def test_a_config_cannot_allow_itself(cli):
 
 
 def test_the_hook_allows_python_whatever_its_arguments():
-    lines = (ROOT / ".pre-commit-hooks.yaml").read_text().splitlines()
+    lines = (ROOT / ".pre-commit-hooks.yaml").read_text("utf-8").splitlines()
     assert "--allow-python" in next(line for line in lines if "entry:" in line)
 
 
@@ -180,10 +180,10 @@ def test_configs_must_agree_on_the_format(cli):
 @pytest.mark.parametrize(
     "make",
     [
-        lambda path: path.write_text("[tool.opwrigh"),
+        lambda path: path.write_text("[tool.opwrigh", "utf-8"),
         lambda path: path.write_text("[tool.opwright]\nstrict = true", "utf-16"),
-        lambda path: path.write_text("[tool]\nopwright = 1"),
-        lambda path: path.write_text("a = " + "[" * 100_000),
+        lambda path: path.write_text("[tool]\nopwright = 1", "utf-8"),
+        lambda path: path.write_text("a = " + "[" * 100_000, "utf-8"),
         lambda path: path.symlink_to("gone"),
         Path.mkdir,
     ],

@@ -51,7 +51,7 @@ def test_examples_run_and_print_what_is_shown(page):
     ],
 )
 def test_a_wrong_example_is_caught(block, tmp_path):
-    (tmp_path / "page.md").write_text(f"```{block}\n```\n")
+    (tmp_path / "page.md").write_text(f"```{block}\n```\n", "utf-8")
     assert "AssertionError" in follow(tmp_path / "page.md").stderr
 
 
@@ -81,5 +81,5 @@ def test_a_chinese_page_has_the_examples_of_its_english_twin(page):
 
 def test_generated_files_are_current():
     command = [sys.executable, ROOT / "docs/generate", "--check"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr

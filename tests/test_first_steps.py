@@ -16,7 +16,7 @@ def _project(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(EXAMPLES, tmp_path / "[project]"))
     for name in ("net.pt", "op.yaml", "empty.py"):
         Path(name).touch()
-    Path("ge_onnx_00001.pbtxt").write_text("ir_version: 8")
+    Path("ge_onnx_00001.pbtxt").write_text("ir_version: 8", "utf-8")
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_slip_gets_advice(cli, command, status, advice):
 
 
 def test_a_search_leaves_out_what_is_excluded(cli):
-    Path("models/damaged.onnx").write_text("no model")
+    Path("models/damaged.onnx").write_text("no model", "utf-8")
     assert cli("check", ".", "--exclude", "broken.json").status == 1
     assert (
         cli("check", ".", "--exclude", Path("broken.json").absolute(), "--exclude=*.onnx").status
@@ -57,7 +57,9 @@ def test_a_search_leaves_out_what_is_excluded(cli):
 
 
 def test_excluded_files_are_checked_only_if_they_are_named(cli):
-    Path("pyproject.toml").write_text('[tool.opwright]\nexclude = ["./broken.*", "models/"]')
+    Path("pyproject.toml").write_text(
+        '[tool.opwright]\nexclude = ["./broken.*", "models/"]', "utf-8"
+    )
     os.chdir("custom_ops")
     assert cli("check", "..").status == 0
     assert cli("check", "../broken.json", "--skip-unrelated").status == 0
@@ -68,12 +70,14 @@ def test_a_search_passes_over_our_own_schema_and_reports(cli):
     os.mkdir("out")
     cli("gen", "schema", "-o", "out")
     for form in ("json", "sarif"):
-        Path(f"out/{form}.json").write_text(cli("check", "broken.json", "--format", form).out)
+        Path(f"out/{form}.json").write_text(
+            cli("check", "broken.json", "--format", form).out, "utf-8"
+        )
     assert len(os.listdir("out")) == 3 and "found no op lists" in cli("check", "out").out
 
 
 def test_a_default_that_is_no_path(cli):
-    Path("pyproject.toml").write_text('[tool.opwright]\ntoolkit = "a\\u0000"')
+    Path("pyproject.toml").write_text('[tool.opwright]\ntoolkit = "a\\u0000"', "utf-8")
     outcome = cli("check", "ops.json")
     assert outcome.status == 2 and "`toolkit` in [tool.opwright]" in outcome.err
 

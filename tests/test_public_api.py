@@ -100,18 +100,18 @@ assert opwright.check([{"op": "NoOp"}], target="Ascend310P3").ok
 loaded = {name.split(".")[0] for name in set(sys.modules) - before}
 print(*loaded - sys.stdlib_module_names)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
+    assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split() == [
         "opwright"
     ]
 
 
 def test_a_small_check_leaves_slow_modules_alone(tmp_path):
-    (tmp_path / "ops.json").write_text("[]")
+    (tmp_path / "ops.json").write_text("[]", "utf-8")
     script = (
         "import sys; before = set(sys.modules); from opwright._cli import main; "
         "main(['check', 'ops.json']); print(*set(sys.modules) - before)"
     )
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
+    loaded = subprocess.check_output([sys.executable, "-c", script], encoding="utf-8", cwd=tmp_path)
     assert "opwright._check" in loaded.split()
     assert not {"dataclasses", "json", "pathlib", "shutil", "tomllib"} & set(loaded.split())
 

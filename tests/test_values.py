@@ -12,7 +12,7 @@ import opwright as ow
 
 
 def test_the_enums_have_ge_names_and_numbers(shared):
-    facts = json.loads((shared / "facts/types.json").read_text())
+    facts = json.loads((shared / "facts/types.json").read_text("utf-8"))
     recorded = {row["name"]: row["number"] for row in [*facts["dtypes"], *facts["formats"]]}
     ours = {member.name: member.value for member in [*ow.DataType, *ow.Format]}
     assert ours.items() - recorded.items() <= {("DT_MAX", 43)}

@@ -57,7 +57,7 @@ def main() -> None:
     lines |= {
         f"{op} {engine} {','.join(names)} {text}" for (op, engine, text), names in families.items()
     }
-    version = (arguments.toolkit / "opp/version.info").read_text()
+    version = (arguments.toolkit / "opp/version.info").read_text("utf-8")
     head = HEAD.format(release=re.findall(r"version_dir=(\S+)", version)[0], family=OPEN_FAMILY)
     text = head + "".join(f"{line}\n" for line in sorted(lines))
     Guard().write([Output(PATH, None, text.encode())])

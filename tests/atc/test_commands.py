@@ -58,7 +58,7 @@ def test_the_release_is_the_toolkits_unless_it_is_chosen(shared, cli):
     line = ["atc", *REQUIRED, "--jit_compile=1", "--toolkit", shared / "real/toolkit"]
     assert "in CANN 8.1, atc has no flag" in cli("check", *line).out
     assert cli("check", *line, "--cann=9.2").status == 0
-    Path("pyproject.toml").write_text('[tool.opwright]\ncann = "9.0"')
+    Path("pyproject.toml").write_text('[tool.opwright]\ncann = "9.0"', "utf-8")
     assert "in CANN 9.0, atc has no flag" in cli("check", *line).out
 
 
@@ -120,7 +120,7 @@ def test_limits():
     assert ("limit-exceeded", None) in found("--input_shape=x:" + "1," * 255 + "1")
     Path("large").write_bytes(b"\n" * (16 * 2**20 + 1))
     assert found("--keep_dtype=large") == [("limit-exceeded", None)]
-    Path("many").write_text("absent\n" * 10_000)
+    Path("many").write_text("absent\n" * 10_000, "utf-8")
     assert found("--keep_dtype=many") == [("ignored-line", None)] * 50
     assert len(found("--input_shape=" + "x;" * 50_000 + "x")) == 50
     gears = ",".join(map(str, range(1, 1026)))

@@ -23,7 +23,9 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def test_every_code_that_we_report_is_explained():
     sources = (path for path in ROOT.glob("rust/*/src/**/*.rs") if "codes" not in path.parts)
     codes = {
-        code for path in sources for code in re.findall(r'"(E[\dA-Z]\d{4})"', path.read_text())
+        code
+        for path in sources
+        for code in re.findall(r'"(E[\dA-Z]\d{4})"', path.read_text("utf-8"))
     }
     assert len(codes) > 50 and all(ow.explain(code).advice for code in codes)
 
@@ -63,7 +65,7 @@ def test_a_long_line_is_one_line():
 
 def test_a_log_comes_from_standard_input():
     command = [sys.executable, "-m", "opwright", "explain", "-"]
-    done = subprocess.run(command, input=LOG, capture_output=True, text=True)
+    done = subprocess.run(command, input=LOG, capture_output=True, encoding="utf-8")
     assert done.stdout.startswith("<stdin>:2: E19010")
 
 

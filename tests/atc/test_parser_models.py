@@ -200,7 +200,7 @@ def test_a_file_without_a_model_has_a_code(tmp_path, content, codes):
 def test_keep_dtype_is_held_against_the_types_that_the_plugins_make(tmp_path):
     path = save(tmp_path, one_node("float[2,2] x", "Gemm (x, x)"))
     for op_type, count in [("MatMulV2", 0), ("Gemm", 1)]:
-        (tmp_path / "keep.cfg").write_text(f"OpType::{op_type}\n")
+        (tmp_path / "keep.cfg").write_text(f"OpType::{op_type}\n", "utf-8")
         assert len(under_atc(path, f"--keep_dtype={tmp_path / 'keep.cfg'}").diagnostics) == count
 
 
@@ -211,8 +211,10 @@ FIELD += ["opset-20-conv", "opset-23-div", "resize-half-pixel"]
 @pytest.mark.parametrize("name", FIELD)
 def test_public_reports(cli, shared, tmp_path, monkeypatch, name):
     folder = shared / "cases" / "field" / name
-    case = json.loads((folder / "case.json").read_text())
-    onnx.save(onnx.parser.parse_model((folder / "net.onnxtxt").read_text()), tmp_path / "net.onnx")
+    case = json.loads((folder / "case.json").read_text("utf-8"))
+    onnx.save(
+        onnx.parser.parse_model((folder / "net.onnxtxt").read_text("utf-8")), tmp_path / "net.onnx"
+    )
     monkeypatch.chdir(tmp_path)
     toolkit = ["--toolkit", shared / "real" / "toolkit"] if case["toolkit"] else []
     status, out, _ = cli("check", "--format", "json", *toolkit, *case["args"])
@@ -245,7 +247,7 @@ REAL = {
 
 def test_real_models(shared, real_model):
     found = {}
-    for line in (shared / "real" / "models" / "models.jsonl").read_text().splitlines():
+    for line in (shared / "real" / "models" / "models.jsonl").read_text("utf-8").splitlines():
         model = json.loads(line)
         report = under_atc(real_model(model["name"]), f"--input_shape={model['input_shape']}")
         if faults := verdict(report):

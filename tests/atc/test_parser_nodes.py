@@ -19,7 +19,9 @@ CASES = list(node_cases())
 
 
 def table(shared):
-    rows = map(json.loads, (shared / "facts" / "atc_onnx_ops.jsonl").read_text().splitlines())
+    rows = map(
+        json.loads, (shared / "facts" / "atc_onnx_ops.jsonl").read_text("utf-8").splitlines()
+    )
     return {f"{row['domain']}::{row['op']}".removeprefix("ai.onnx::"): row for row in rows}
 
 

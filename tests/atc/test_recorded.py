@@ -10,7 +10,7 @@ import opwright as ow
 from opwright._core import atc
 from support.atc import REQUIRED, write_files
 
-PINNED = json.loads(Path(__file__).with_name("recorded_differences.json").read_text())
+PINNED = json.loads(Path(__file__).with_name("recorded_differences.json").read_text("utf-8"))
 
 
 def records(path):
@@ -64,8 +64,8 @@ def test_every_flag_takes_its_values_and_no_others(shared, tmp_path, monkeypatch
 def test_public_reports(name, shared, cli, tmp_path, monkeypatch):
     shutil.copytree(shared / "cases/field" / name, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    write_files({"net.onnx": Path("net.onnxtxt").read_text()})
-    case = json.loads(Path("case.json").read_text())
+    write_files({"net.onnx": Path("net.onnxtxt").read_text("utf-8")})
+    case = json.loads(Path("case.json").read_text("utf-8"))
     status, out, _ = cli("check", *case["args"], "--format=json")
     (found,) = json.loads(out)["diagnostics"]
     assert (status, found["severity"]) == (1, "error")

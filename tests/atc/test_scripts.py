@@ -113,7 +113,7 @@ def test_a_wrong_set_is_refused(cli, value):
 
 
 def test_the_hook_takes_scripts(cli):
-    hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
+    hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text("utf-8")
     assert re.search(re.search(r"files: (.*)", hooks)[1], "scripts/a.sh")
     write_files({"a.sh": FAULTY, "other.sh": "if"})
     assert cli("check", "--skip-unrelated", "other.sh").status == 0

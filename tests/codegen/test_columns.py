@@ -34,7 +34,7 @@ def combinations(op, **options):
 
 @pytest.fixture
 def registry(tmp_path):
-    (tmp_path / "declared.py").write_text(DECLARATIONS)
+    (tmp_path / "declared.py").write_text(DECLARATIONS, "utf-8")
     registry = ow.Registry()
     registry.load(tmp_path / "declared.py")
     return registry
@@ -87,7 +87,7 @@ def test_the_shape_rule_gives_the_dtypes_of_outputs_that_list_none(registry):
 def test_columns_of_an_older_msopgen_file_do_not_outlive_the_declaration(tmp_path):
     older = ow.Prototype("Clip2", [Port("x", dtypes=(F32,))], [Port("output0", dtypes=(F32,))])
     codegen.msopgen(older).write(tmp_path)
-    (tmp_path / "declared.py").write_text(DECLARATIONS)
+    (tmp_path / "declared.py").write_text(DECLARATIONS, "utf-8")
     registry = ow.Registry()
     registry.load(tmp_path)
     assert combinations("Clip2", registry=registry) == ["float16 float16", "bfloat16 bfloat16"]

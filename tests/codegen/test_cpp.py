@@ -25,13 +25,17 @@ def run(files, folder):
         f"enum {enum.__name__} {{{', '.join(f'{item.name} = {item.value}' for item in enum)}}};"
         for enum in (ow.DataType, ow.Format)
     )
-    (folder / "enums.h").write_text(f"#pragma once\nnamespace ge {{{enums}}}\n")
+    (folder / "enums.h").write_text(f"#pragma once\nnamespace ge {{{enums}}}\n", "utf-8")
     includes = "".join(f'#include "{name}"\n' for name in files)
-    (folder / "main.cpp").write_text(includes + "int main() {}\n")
+    (folder / "main.cpp").write_text(includes + "int main() {}\n", "utf-8")
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-trigraphs", f"-I{INCLUDE}", "-I."]
-    built = subprocess.run(["g++", *flags, "main.cpp"], cwd=folder, capture_output=True, text=True)
+    built = subprocess.run(
+        ["g++", *flags, "main.cpp"], cwd=folder, capture_output=True, encoding="utf-8"
+    )
     assert built.returncode == 0, built.stderr[:3000]
-    printed = subprocess.run([folder / "a.out"], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        [folder / "a.out"], capture_output=True, encoding="utf-8", check=True
+    ).stdout
     return [ast.literal_eval(line.replace("-nan", "nan")) for line in printed.splitlines()]
 
 

@@ -25,7 +25,7 @@ def test_output_goes_to_the_terminal_a_file_or_a_folder(cli):
     assert (
         cli("gen", "proto", "Relu", "Conv2D*", "-o", "new/my ops.h").out == "wrote new/my ops.h\n"
     )
-    assert Path("new/my ops.h").read_text() == printed.out
+    assert Path("new/my ops.h").read_text("utf-8") == printed.out
     cli("gen", "proto", "Relu", "MatMulV2", "-o", "each")
     assert sorted(os.listdir("each")) == ["mat_mul_v2_proto.h", "relu_proto.h"]
 
@@ -50,9 +50,9 @@ def test_only_stale_files_are_written_and_check_writes_none(cli):
     os.utime(absolute, (0, 0))
     assert cli(*command, "--check")[:2] == (0, "2 files up to date\n")
 
-    relu.write_text("edited")
+    relu.write_text("edited", "utf-8")
     assert cli(*command, "--check")[:2] == (1, f"stale: {relu}\n1 file up to date\n")
-    assert relu.read_text() == "edited"
+    assert relu.read_text("utf-8") == "edited"
     assert cli(*command, "--force")[:2] == (0, f"wrote {relu}\n1 file up to date\n")
     assert absolute.stat().st_mtime == 0 and len(os.listdir("out")) == 2
 
@@ -115,7 +115,7 @@ def test_a_template_is_overridden_or_extended(cli):
     assert cli("gen", "templates", "-o", "mine").status == 0
     assert cli("gen", "opdef", "Relu", "--templates", "mine") == cli("gen", "opdef", "Relu")
 
-    Path("mine/_owner.j2").write_text("the kernel team")
+    Path("mine/_owner.j2").write_text("the kernel team", "utf-8")
     Path("mine/proto.h.j2").write_bytes(
         b'\xef\xbb\xbf{% extends "builtin/proto.h.j2" %}\r\n{% block comment %}\r\n'
         b'// {{ op.prototype }}, by {% include "_owner.j2" %}.\r\n{% endblock %}\r\n'
@@ -163,7 +163,7 @@ def test_a_faulty_template_is_named(cli, name, content, message):
     ],
 )
 def test_a_wrong_call_is_explained(cli, arguments, status, message):
-    Path("broken.h").write_text("REG_OP(A).IMPUT(x, y)")
+    Path("broken.h").write_text("REG_OP(A).IMPUT(x, y)", "utf-8")
     outcome = cli("gen", *arguments)
     assert (outcome.status, outcome.out) == (status, "") and message in outcome.err
 
@@ -174,7 +174,8 @@ def test_op_yaml_is_generated_and_checked(cli, kind):
     Path("tree/api_def").mkdir()
     Path("tree/op_def/yaml/neg_op.yaml").write_text(
         "neg:\n  args: {input: {dtype: tensor}}\n  returns: {output: {dtype: tensor}}\n"
-        "  dispatch: {enable: True}\n"
+        "  dispatch: {enable: True}\n",
+        "utf-8",
     )
     assert cli("gen", kind, "tree", "-o", "out.d", "--check").status == 1
     assert cli("gen", kind, "tree", "-o", "out.d").status == 0
@@ -217,5 +218,5 @@ def test_the_extra_is_needed_only_to_generate():
         "sys.modules['jinja2'] = None\n"
         "sys.exit(opwright._cli.main(['gen', 'proto', 'Relu']))"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
     assert done.returncode == 2 and "[codegen] extra" in done.stderr

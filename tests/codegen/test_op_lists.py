@@ -89,7 +89,7 @@ def test_an_int_attr_takes_the_name_of_a_dtype():
 
 def test_dynamic_outputs_with_no_rule_are_counted_by_their_shapes(tmp_path):
     header = "REG_OP(Fan).INPUT(x, DT_INT8).DYNAMIC_OUTPUT(y, DT_INT8).OP_END_FACTORY_REG(Fan)"
-    (tmp_path / "fan.h").write_text(header)
+    (tmp_path / "fan.h").write_text(header, "utf-8")
     registry = ow.Registry()
     registry.load(tmp_path)
     [op] = parsed("Fan", "x:3;y0:1;y1:2", registry)

@@ -24,10 +24,12 @@ def compile_together(folder, sources, *flags):
     include = Path(sysconfig.get_paths()["include"])
     if not shutil.which("g++") or not (include / "Python.h").exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs g++ and Python.h")
-    (folder / "unit.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
+    (folder / "unit.cpp").write_text(
+        "".join(f'#include "{source}"\n' for source in sources), "utf-8"
+    )
     command = ["g++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "-isystem", include, *flags]
     command += ["-iquote", folder, "-iquote", HOST, "unit.cpp"]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert result.returncode == 0, result.stderr[:4000]
 
 
@@ -46,10 +48,10 @@ def write_framework_headers(folder, files, tree):
             f'namespace mindspore::prim {{ const PrimitivePtr kPrim{name} = "kPrim{name}"; }}\n'
         )
         hooks += f'GradHook {name}GradFuncObj{{"{name}"}};\n'
-    (folder / "grad_hooks.inc").write_text(hooks)
+    (folder / "grad_hooks.inc").write_text(hooks, "utf-8")
     for name, text in headers.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(f'#include "framework.h"\n{text}')
+        (folder / name).write_text(f'#include "framework.h"\n{text}', "utf-8")
 
 
 @pytest.fixture(scope="module")

@@ -171,6 +171,6 @@ from opwright.codegen.op_yaml import check_tree, rules
 print(rules.RULES[0].name)
 check_tree(".")
 """
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
     assert result.stdout == "yaml-file\n"
     assert "MissingExtraError: this needs the PyYAML package" in result.stderr

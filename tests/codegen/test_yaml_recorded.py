@@ -12,7 +12,7 @@ from support.op_yaml import write_methods, write_tree
 
 @pytest.fixture(scope="module")
 def recorded(shared):
-    return lambda name: json.loads((shared / "cases/codegen" / f"{name}.json").read_text())
+    return lambda name: json.loads((shared / "cases/codegen" / f"{name}.json").read_text("utf-8"))
 
 
 @pytest.fixture(scope="module")

@@ -84,7 +84,7 @@ def test_names_stay_text(cli, faulty, form):
 
 def test_dot_marks_the_node_at_fault(cli, faulty, tmp_path):
     cli("show", faulty, "-o", tmp_path / "net.dot")
-    lines = (tmp_path / "net.dot").read_text().splitlines()
+    lines = (tmp_path / "net.dot").read_text("utf-8").splitlines()
     (marked,) = [line for line in lines if "#ffb3b3" in line]
     assert r"onerror=\"document.title=1\">" in marked
     assert sum(" -> " in line for line in lines) == 7
@@ -153,7 +153,9 @@ def test_diff_reports_a_shape_where_it_is_made(cli, saved):
 
 def test_diff_pairs_repeated_names_in_order(cli, tmp_path):
     path = tmp_path / "twins.txt"
-    path.write_text('graph { op { name: "twin" type: "Const" } op { name: "twin" type: "NoOp" } }')
+    path.write_text(
+        'graph { op { name: "twin" type: "Const" } op { name: "twin" type: "NoOp" } }', "utf-8"
+    )
     assert cli("diff", path, path, "--exit-code").status == 0
 
 

@@ -113,7 +113,9 @@ def test_text_in_any_spelling(tmp_path):
 
 
 def test_an_unknown_field_in_text_is_a_warning(tmp_path):
-    (tmp_path / "g.txt").write_text(f'graph {{\n  nmae: "g" later {{ a: [1, 2] }}\n{DATA} }}')
+    (tmp_path / "g.txt").write_text(
+        f'graph {{\n  nmae: "g" later {{ a: [1, 2] }}\n{DATA} }}', "utf-8"
+    )
     first, _ = ow.check(tmp_path / "g.txt").diagnostics
     assert (first.rule, first.line, first.help) == ("unknown-field", 2, "did you mean `name`?")
 
@@ -122,7 +124,7 @@ def test_a_fault_in_a_dump_has_the_line_of_its_node(tmp_path):
     other = FLOATS.replace("dim: 3", "dim: 4")
     add = f'op {{ name: "sum" type: "Add" input: ["x:0", "x:0"] input_desc {{ {FLOATS} }}'
     text = f"graph {{\n{DATA}\n{add} input_desc {{ {other} }} output_desc {{ {FLOATS} }} }} }}"
-    (tmp_path / "g.txt").write_text(text)
+    (tmp_path / "g.txt").write_text(text, "utf-8")
     (found,) = ow.check(tmp_path / "g.txt").diagnostics
     assert (found.rule, found.node, found.line) == ("incompatible-inputs", "sum", 3)
 
@@ -157,7 +159,7 @@ def test_a_model_that_is_no_graph(tmp_path, text, expected):
     ],
 )
 def test_damaged_text_is_located(tmp_path, text, line, expected):
-    (tmp_path / "g.txt").write_text(text)
+    (tmp_path / "g.txt").write_text(text, "utf-8")
     found = fault(tmp_path / "g.txt")
     assert found.line == line
     assert expected in found.message
@@ -213,21 +215,21 @@ def test_wrong_calls(tmp_path):
 
 
 def test_a_folder_search_takes_only_graph_files(tmp_path):
-    (tmp_path / "notes.txt").write_text("graph theory {")
-    (tmp_path / "dump.txt").write_text(f'name: "m"\ngraph {{ {DATA} }}')
+    (tmp_path / "notes.txt").write_text("graph theory {", "utf-8")
+    (tmp_path / "dump.txt").write_text(f'name: "m"\ngraph {{ {DATA} }}', "utf-8")
     (tmp_path / "g.air").write_bytes(MODEL)
     report = ow.check(tmp_path)
     assert (report.ok, report.op_count) == (True, 2)
 
 
 def test_damage_inside_an_op_names_the_op_and_its_line(tmp_path):
-    (tmp_path / "g.txt").write_text(f"graph {{ {DATA}\n{relu('x:')} }}")
+    (tmp_path / "g.txt").write_text(f"graph {{ {DATA}\n{relu('x:')} }}", "utf-8")
     diagnostic = fault(tmp_path / "g.txt")
     assert (diagnostic.node, diagnostic.line) == ("r", 2)
 
 
 def test_another_framework_s_text_is_named_as_such(tmp_path):
-    (tmp_path / "net.txt").write_text('name: "net" layer { name: "data" type: "Input" }')
+    (tmp_path / "net.txt").write_text('name: "net" layer { name: "data" type: "Input" }', "utf-8")
     with pytest.raises(ow.Error, match="no GE dump"):
         ow.load(tmp_path / "net.txt")
 

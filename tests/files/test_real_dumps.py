@@ -70,7 +70,7 @@ def test_attr_names_in_an_om_are_spelled_out(dumps):
 
 def test_the_diff_of_two_passes(dumps, cli):
     before, after = (
-        set(re.findall(r'^    name: "(.*)"', (dumps / name).read_text(), re.MULTILINE))
+        set(re.findall(r'^    name: "(.*)"', (dumps / name).read_text("utf-8"), re.MULTILINE))
         for name in (QUANTISED, FUSED)
     )
     found = json.loads(cli("diff", dumps / QUANTISED, dumps / FUSED, "--format", "json").out)
@@ -83,6 +83,6 @@ def test_the_diff_of_two_passes(dumps, cli):
 def test_the_op_list_of_a_dump_passes_the_check(dumps, cli, tmp_path, name):
     assert cli("convert", dumps / name, tmp_path / "ops.json").status == 0
     assert ow.check(tmp_path / "ops.json").ok
-    ops = [entry["op"] for entry in json.loads((tmp_path / "ops.json").read_text())]
+    ops = [entry["op"] for entry in json.loads((tmp_path / "ops.json").read_text("utf-8"))]
     assert 15 < ops.count("Conv2D") < 53
     assert not any("Host" in op_type for op_type in ops)

@@ -78,7 +78,7 @@ def assert_graph(graph, recorded):
 @pytest.mark.parametrize("case", graph_cases.NAMES)
 def test_a_file_loads_to_what_ge_read_back(shared, case):
     graph = ow.load(shared / f"cases/graphs/{case}.air")
-    recorded = json.loads((shared / f"cases/graphs/{case}.json").read_text())["graph"]
+    recorded = json.loads((shared / f"cases/graphs/{case}.json").read_text("utf-8"))["graph"]
     assert_graph(graph, recorded)
     for body, expected in zip(graph.subgraphs, recorded.get("subgraphs", []), strict=True):
         assert_graph(body, expected)

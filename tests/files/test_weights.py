@@ -33,7 +33,9 @@ def folder(tmp_path):
     folder = tmp_path / "model"
     (folder / "weights").mkdir(parents=True)
     (folder / "weights/all").write_bytes(b"abcdefgh")
-    (folder / "weights/pointer").write_text("version https://git-lfs.github.com/spec/v1\nsize 4\n")
+    (folder / "weights/pointer").write_text(
+        "version https://git-lfs.github.com/spec/v1\nsize 4\n", "utf-8"
+    )
     (tmp_path / "outside").write_bytes(b"ABCDEFGH")
     (folder / "link").symlink_to(tmp_path / "outside")
     return folder

@@ -212,7 +212,8 @@ def test_for_passes_its_counter_first(tmp_path):
     )
     (tmp_path / "for.h").write_text(
         f"REG_OP(For){bounds}.DYNAMIC_INPUT(input, TensorType::ALL())"
-        ".DYNAMIC_OUTPUT(output, TensorType::ALL()).GRAPH(body).OP_END_FACTORY_REG(For)"
+        ".DYNAMIC_OUTPUT(output, TensorType::ALL()).GRAPH(body).OP_END_FACTORY_REG(For)",
+        "utf-8",
     )
     graph = ow.Graph(registry=ow.Registry())
     graph.registry.load(tmp_path / "for.h")
@@ -246,7 +247,8 @@ def test_endless_nesting_is_refused():
 def test_custom_ops_resolve_through_the_graph(tmp_path):
     (tmp_path / "twice.h").write_text(
         'REG_OP(Twice).INPUT(x, "T").OUTPUT(y, "T").ATTR(lambda, Float, 0.5)'
-        ".DATATYPE(T, TensorType::ALL()).OP_END_FACTORY_REG(Twice)"
+        ".DATATYPE(T, TensorType::ALL()).OP_END_FACTORY_REG(Twice)",
+        "utf-8",
     )
     registry = ow.Registry()
     registry.load(tmp_path / "twice.h")
@@ -337,13 +339,16 @@ def test_integers_get_bitwise_ops_and_pow_no_modulus():
 
 
 def test_ctrl_c_in_a_python_rule_is_raised_by_the_call_that_ran_it(tmp_path):
-    (tmp_path / "many.py").write_text("""
+    (tmp_path / "many.py").write_text(
+        """
 import opwright as ow
 
 @ow.register_op(op_type="Many")
 def many(x: ow.TensorDesc) -> list[ow.TensorDesc]:
     raise KeyboardInterrupt
-""")
+""",
+        "utf-8",
+    )
     registry = ow.Registry()
     registry.load(tmp_path / "many.py")
     x = ow.Graph(registry=registry).input("x", desc(2))

@@ -9,7 +9,7 @@ from support import ge_proto
 
 
 def as_dump(model, folder):
-    (folder / "dump.txt").write_text(text_format.MessageToString(model))
+    (folder / "dump.txt").write_text(text_format.MessageToString(model), "utf-8")
     return ow.load(folder / "dump.txt")
 
 

@@ -38,7 +38,7 @@ def test_our_file_decodes_as_the_one_of_ge(name, shared, tmp_path):
     folder, arguments = shared / "cases/graphs", []
     if name == "every_attr_kind":
         arguments = [
-            json.loads((folder / f"{name}.json").read_text())["graph"]["nodes"][1]["attrs"]
+            json.loads((folder / f"{name}.json").read_text("utf-8"))["graph"]["nodes"][1]["attrs"]
         ]
     getattr(graph_cases, name)(*arguments).save(tmp_path / "ours.air")
     ours, theirs = (

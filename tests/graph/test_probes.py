@@ -279,7 +279,7 @@ SYMBOLS["list-count-mismatch-symbols-from-fresh-prototype"] = SYMBOLS["list-coun
 
 def symbol_probe(ports, dtypes, attrs):
     def run(folder):
-        (folder / "probe.h").write_text(f"REG_OP(Probe){ports}.OP_END_FACTORY_REG(Probe)")
+        (folder / "probe.h").write_text(f"REG_OP(Probe){ports}.OP_END_FACTORY_REG(Probe)", "utf-8")
         registry = ow.Registry()
         registry.load(folder / "probe.h")
         operator = ow.Operator("Probe", registry=registry)
@@ -301,7 +301,7 @@ PROBES |= {f"symbol-{name}": symbol_probe(*row) for name, row in SYMBOLS.items()
 
 @pytest.fixture(scope="module")
 def recorded(shared):
-    probes = json.loads((shared / "cases/graph_probes.json").read_text())
+    probes = json.loads((shared / "cases/graph_probes.json").read_text("utf-8"))
     return {name: found["result"] for name, found in probes.items()}
 
 

@@ -295,7 +295,8 @@ def test_a_prototype_types_the_attrs_of_a_custom_onnx_op(tmp_path):
         "@ow.register_op(op_type='Mix')\n"
         "def mix(xs: list[ow.TensorDesc], *, gain: float, fast: bool, to: ow.DataType)"
         " -> ow.TensorDesc:\n"
-        "    return ow.TensorDesc([len(xs)], to)\n"
+        "    return ow.TensorDesc([len(xs)], to)\n",
+        "utf-8",
     )
     registry = ow.Registry()
     assert registry.load(declaration).ok

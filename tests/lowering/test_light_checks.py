@@ -28,7 +28,7 @@ assert main(sys.argv[1:]) == 0
 {after}
 """
     arguments = [sys.executable, "-c", script, *command, path]
-    done = subprocess.run(arguments, capture_output=True, text=True)
+    done = subprocess.run(arguments, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 

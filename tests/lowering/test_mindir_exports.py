@@ -86,7 +86,7 @@ def test_a_variable_has_its_first_value_where_ge_reads_it(cases, tmp_path):
     assert variable.attrs["value"].desc == variable.outputs[0].desc
     output = re.search(
         r'type: "Variable".*?\n    output_desc {(.*?)\n    }',
-        (tmp_path / "model.txt").read_text(),
+        (tmp_path / "model.txt").read_text("utf-8"),
         re.DOTALL,
     )
     assert re.search(r'key: "_init_value"\s*value {\s*t {.*data: ', output[1], re.DOTALL)
@@ -129,7 +129,8 @@ def test_a_prototype_names_the_ports_of_a_custom_op(cases, tmp_path, cli):
         "import opwright as ow\n"
         "@ow.register_op(op_type='AddMul')\n"
         "def add_mul(a: ow.TensorDesc, b: ow.TensorDesc) -> tuple[ow.TensorDesc, ow.TensorDesc]:\n"
-        "    return a, b\n"
+        "    return a, b\n",
+        "utf-8",
     )
     path, saved = cases / "custom_aot.mindir", tmp_path / "model.air"
     assert cli("convert", path, "--ops", declaration, "-o", saved).status == 0

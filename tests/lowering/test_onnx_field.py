@@ -12,8 +12,8 @@ def check_case(shared, cli, tmp_path, monkeypatch):
     def check(name):
         shutil.copytree(shared / "cases/field" / name, tmp_path, dirs_exist_ok=True)
         for text in tmp_path.glob("*.onnxtxt"):
-            onnx.save(onnx.parser.parse_model(text.read_text()), text.with_suffix(".onnx"))
-        case = json.loads((tmp_path / "case.json").read_text())
+            onnx.save(onnx.parser.parse_model(text.read_text("utf-8")), text.with_suffix(".onnx"))
+        case = json.loads((tmp_path / "case.json").read_text("utf-8"))
         toolkit = ["--toolkit", shared / "real/toolkit"] if case["toolkit"] else []
         monkeypatch.chdir(tmp_path)
         result = cli("check", "--format=json", *toolkit, *case["args"])

@@ -253,7 +253,8 @@ def test_a_slip_in_a_users_lowering_is_reported(tmp_path, cli):
     ops = tmp_path / "my_ops.py"
     ops.write_text(
         "from opwright.lowering import register\n"
-        "register('onnx', 'Relu', lambda call: call.tensr(1))\n"
+        "register('onnx', 'Relu', lambda call: call.tensr(1))\n",
+        "utf-8",
     )
     path = write_model(tmp_path, "net (float[2] x) => (float[2] y) { y = Relu(x) }")
     result = cli("check", path, "--ops", ops)

@@ -257,7 +257,7 @@ def test_an_ops_file_adds_lowerings_to_its_registry_only(tmp_path, cli):
     }"""
     path = write_model(tmp_path, text, imports=', "own" : 1')
     ops = tmp_path / "ops.py"
-    ops.write_text(OPS_FILE)
+    ops.write_text(OPS_FILE, "utf-8")
     registry = ow.Registry()
     registry.load(ops)
     graph = ow.lower(path, registry=registry)

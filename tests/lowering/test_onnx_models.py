@@ -81,7 +81,7 @@ def test_light_models_match_onnxruntime(tmp_path, name):
 
 
 def test_real_models_pass_and_lower_at_their_listed_shapes(shared, real_model):
-    for line in (shared / "real/models/models.jsonl").read_text().splitlines():
+    for line in (shared / "real/models/models.jsonl").read_text("utf-8").splitlines():
         listed = json.loads(line)
         path, shape = real_model(listed["name"]), listed["input_shape"]
         for flags in {}, {"input_shape": shape}:
@@ -124,6 +124,6 @@ def test_peak_memory_stays_near_the_weights(minilm):
     script = (
         "import sys, opwright; opwright.lower(sys.argv[1]); print(open('/proc/self/status').read())"
     )
-    status = subprocess.check_output([sys.executable, "-c", script, minilm], text=True)
+    status = subprocess.check_output([sys.executable, "-c", script, minilm], encoding="utf-8")
     peak_kib = int(status.split("VmHWM:")[1].split()[0])
     assert peak_kib * 1024 < 2.5 * os.path.getsize(minilm)

@@ -8,7 +8,7 @@ import pytest
 import opwright as ow
 from support import descs
 
-STRICTER = json.loads(Path(__file__).with_name("stricter_than_ge.json").read_text())
+STRICTER = json.loads(Path(__file__).with_name("stricter_than_ge.json").read_text("utf-8"))
 NOT_FATAL = {"E13006", "E18888"}
 
 

@@ -75,9 +75,9 @@ def test_a_folder_is_searched_and_unrelated_files_are_skipped(cli):
     for folder in ("deep/er", ".hidden"):
         os.makedirs(folder)
         Path(folder, "more.json").write_bytes(text_of([entry()]))
-    Path("package.json").write_text('{"name": "x"}')
-    Path("patch.json").write_text('[{"op": "add", "path": "/a"}]')
-    Path("notes.txt").write_text("input_desc")
+    Path("package.json").write_text('{"name": "x"}', "utf-8")
+    Path("patch.json").write_text('[{"op": "add", "path": "/a"}]', "utf-8")
+    Path("notes.txt").write_text("input_desc", "utf-8")
     assert cli("check", ".").out.endswith("checked 5 ops in 4 files: 1 error, 1 warning\n")
     assert cli("check", "package.json", "good.json").status == 1
     assert cli("check", "package.json", "good.json", "--skip-unrelated").status == 0
@@ -93,14 +93,14 @@ def test_a_missing_extra_costs_only_the_files_that_need_it():
     shutil.copytree(Path(__file__).parents[2] / "examples/op_yaml", "tree")
     script = "import sys; sys.modules['yaml'] = None; import opwright.__main__"
     done = subprocess.run(
-        [sys.executable, "-c", script, "check", "."], capture_output=True, text=True
+        [sys.executable, "-c", script, "check", "."], capture_output=True, encoding="utf-8"
     )
     assert (done.returncode, "[codegen] extra\n --> tree" in done.stdout) == (2, True)
     assert "E10027" in done.stdout
 
 
 def test_defaults_come_from_the_project(cli, monkeypatch):
-    Path("pyproject.toml").write_text('[tool.opwright]\nstrict = true\nformat = "json"\n')
+    Path("pyproject.toml").write_text('[tool.opwright]\nstrict = true\nformat = "json"\n', "utf-8")
     os.mkdir("inner")
     monkeypatch.chdir("inner")
     outcome = cli("check", "../odd.json")
@@ -117,7 +117,7 @@ def test_defaults_come_from_the_project(cli, monkeypatch):
     ],
 )
 def test_a_fault_in_the_defaults_is_named(cli, table, cause):
-    Path("pyproject.toml").write_text(f"[tool.opwright]\n{table}\n")
+    Path("pyproject.toml").write_text(f"[tool.opwright]\n{table}\n", "utf-8")
     outcome = cli("check", "good.json")
     assert (outcome.status, "pyproject.toml" in outcome.err, cause in outcome.err) == (
         2,
@@ -166,13 +166,13 @@ def test_a_closed_pipe_ends_the_command_quietly():
 @posix_only
 def test_a_closed_output_is_named():
     script = ["sh", "-c", '"$@" >&-', "sh", *COMMAND, "check", "good.json"]
-    done = subprocess.run(script, capture_output=True, text=True)
+    done = subprocess.run(script, capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stderr.endswith("standard output is closed\n")) == (2, True)
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
 def test_a_full_disk_is_named():
-    with open("/dev/full", "w") as full:
+    with open("/dev/full", "wb") as full:
         done = subprocess.run([*COMMAND, "check", "good.json"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 2
     assert done.stderr == b"error: cannot write the output: No space left on device\n"

@@ -16,7 +16,7 @@ def test_a_diagnostic_says_where_what_and_how_to_mend(tmp_path):
     path = tmp_path / "ops.json"
     path.write_bytes(text_of([entry(), entry(inputs=[tensor(dtype="fp16")])], indent=2))
     found = only(path)
-    line = path.read_text().splitlines()[found.line - 1]
+    line = path.read_text("utf-8").splitlines()[found.line - 1]
     assert line[found.column - 1 :] == '"fp16"'
     assert (found.rule, found.severity, found.ge_code) == ("unsupported-dtype", "error", "E10027")
     assert (found.file, found.index, found.node) == (str(path), 1, None)
@@ -147,7 +147,7 @@ def test_reports_pickle():
 
 def test_a_fault_against_a_users_prototype_points_at_both_files(cli, tmp_path):
     header, path = tmp_path / "mine.h", tmp_path / "ops.json"
-    header.write_text("\nREG_OP(Mine).REQUIRED_ATTR(axis, Int).OP_END_FACTORY_REG(Mine)")
+    header.write_text("\nREG_OP(Mine).REQUIRED_ATTR(axis, Int).OP_END_FACTORY_REG(Mine)", "utf-8")
     path.write_bytes(b'[{"op": "Mine"}]')
 
     def output(form):

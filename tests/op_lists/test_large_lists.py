@@ -41,7 +41,7 @@ def test_the_report_is_the_same_on_any_number_of_threads(workload, layout, tmp_p
     first, *others = (ow.check(path, jobs=jobs) for jobs in (1, 2, 7))
     assert [found.index for found in first.diagnostics] == positions
     assert all(other == first for other in others)
-    lines = path.read_text().split("\n")
+    lines = path.read_text("utf-8").split("\n")
     for found in first.diagnostics:
         assert lines[found.line - 1].startswith('"fp16"', found.column - 1)
 

@@ -92,7 +92,7 @@ def test_a_wrong_call_names_its_cause_and_changes_no_file(cli, flags, message):
     np.save("short.npy", np.zeros(3))
     np.save("objects.npy", np.array([{}]))
     Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:200])
-    Path("own.cfg").write_text("OpType::Exp\n")
+    Path("own.cfg").write_text("OpType::Exp\n", "utf-8")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, _, err = cli(*COMMAND, *flags)
     assert status == 2 and message in err
@@ -140,5 +140,7 @@ def test_names_stay_text_in_the_page_and_the_terminal(cli, tmp_path):
 
 def test_the_missing_extra_is_named():
     code = "import sys; sys.modules['onnxruntime'] = None; from opwright._cli import main; main()"
-    done = subprocess.run([sys.executable, "-c", code, *COMMAND], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code, *COMMAND], capture_output=True, encoding="utf-8"
+    )
     assert "onnxruntime package" in done.stderr and "[fix]" in done.stderr

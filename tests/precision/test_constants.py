@@ -124,8 +124,8 @@ def test_real_models(real_model, name, numbers):
 def test_the_field_case(shared, tmp_path, monkeypatch, cli):
     shutil.copytree(shared / "cases/field/fp16-constant-overflow", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    case = json.loads((tmp_path / "case.json").read_text())
-    onnx.save(onnx.parser.parse_model((tmp_path / "net.onnxtxt").read_text()), "net.onnx")
+    case = json.loads((tmp_path / "case.json").read_text("utf-8"))
+    onnx.save(onnx.parser.parse_model((tmp_path / "net.onnxtxt").read_text("utf-8")), "net.onnx")
     status, out, _ = cli("check", *case["args"])
     assert status == 0 and "1 warning" in out
     assert all(word in out for word in case["mentions"])

@@ -31,7 +31,7 @@ X = ow.TensorDesc([2, 3], "float32")
 @pytest.fixture
 def toolkit(tmp_path):
     (folder := tmp_path / "opp/built-in/op_proto/inc").mkdir(parents=True)
-    (folder / "mine.h").write_text(HEADER)
+    (folder / "mine.h").write_text(HEADER, "utf-8")
     return tmp_path
 
 
@@ -66,7 +66,8 @@ def test_a_shape_rule_answers_only_if_the_attr_is_set(registry):
 def test_a_built_in_kernel_does_not_guess_it(tmp_path):
     (tmp_path / "mine.h").write_text(
         "REG_OP(LeakyRelu).INPUT(x, TensorType({DT_FLOAT})).OUTPUT(y, TensorType({DT_FLOAT}))"
-        ".ATTR(negative_slope, Float, kSlope).ATTR(unused, Int, k).OP_END_FACTORY_REG(LeakyRelu)"
+        ".ATTR(negative_slope, Float, kSlope).ATTR(unused, Int, k).OP_END_FACTORY_REG(LeakyRelu)",
+        "utf-8",
     )
     registry = ow.Registry()
     registry.load(tmp_path / "mine.h")
@@ -92,7 +93,7 @@ def test_an_op_list_leaves_it_out(registry):
 
 
 def test_a_resolved_default_reaches_the_opdef(cli, tmp_path):
-    (tmp_path / "mine.h").write_text("#define kElsewhere 7\n" + HEADER)
+    (tmp_path / "mine.h").write_text("#define kElsewhere 7\n" + HEADER, "utf-8")
     out = cli("gen", "opdef", tmp_path / "mine.h", "Mine").out
     assert ".Int(-1);" in out and ".Int(7);" in out
 
@@ -100,7 +101,7 @@ def test_a_resolved_default_reaches_the_opdef(cli, tmp_path):
 def test_an_msopgen_default_that_cannot_be_read_is_unknown(tmp_path):
     attr = {"name": "a", "type": "int", "param_type": "optional", "default_value": "kAxis"}
     op = {"op": "Mine", "input_desc": [], "output_desc": [], "attr": [attr]}
-    (tmp_path / "mine.json").write_text(json.dumps([op]))
+    (tmp_path / "mine.json").write_text(json.dumps([op]), "utf-8")
     registry = ow.Registry()
     registry.load(tmp_path / "mine.json")
     assert registry["Mine"].attrs == (("a", "int", False, None),)

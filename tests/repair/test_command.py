@@ -79,7 +79,7 @@ def test_outputs_without_a_finite_value_prove_nothing(tmp_path):
 )
 def test_wrong_calls(cli, source, tmp_path, monkeypatch, flags, message):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "notes.onnx").write_text("notes")
+    (tmp_path / "notes.onnx").write_text("notes", "utf-8")
     done = cli("fix", "model.onnx", *flags)
     assert (done.status, names_in(tmp_path)) == (2, ["model.onnx", "notes.onnx"])
     assert message in done.err
@@ -127,7 +127,7 @@ def test_external_weights_stay_external_and_out_of_memory(tmp_path):
 
 def test_a_model_that_outgrows_one_file_gets_external_data(source, tmp_path, monkeypatch):
     monkeypatch.setattr(storage, "_MOST_INLINE_BYTES", 1000)
-    (tmp_path / "out.onnx.data").write_text("mine")
+    (tmp_path / "out.onnx.data").write_text("mine", "utf-8")
     with pytest.raises(FileExistsError, match="does not hold the weights of out"):
         ow.fix(source, tmp_path / "out.onnx")
     ow.fix(source, tmp_path / "out.onnx", force=True)

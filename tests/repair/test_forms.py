@@ -45,4 +45,4 @@ def test_forms_are_mended(tmp_path):
             is_mended = False
         if not is_mended:
             left.append(f"{' '.join(kinds)}: {node} @ {opset}")
-    assert left == [it for it in LEFT.read_text().splitlines() if not it.startswith("#")]
+    assert left == [it for it in LEFT.read_text("utf-8").splitlines() if not it.startswith("#")]

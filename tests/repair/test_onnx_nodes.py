@@ -37,7 +37,7 @@ def is_comparable(case):
 
 def test_what_is_written_gives_the_expected_outputs(tmp_path):
     mended, wrong, output = [], {}, tmp_path / "fixed.onnx"
-    pinned = PINNED.read_text().split()
+    pinned = PINNED.read_text("utf-8").split()
     for case in filter(is_comparable, node_tests()):
         if (name := case.name.removeprefix("test_")).startswith(
             NO_EQUIVALENT

@@ -24,7 +24,7 @@ def one_node(tensors, node, opset=17):
 
 def node_cases():
     """Each is its tensors, its settings, its node and the kinds of its obstacles."""
-    lines = (Path(__file__).parents[1] / "atc/parser_nodes.txt").read_text().splitlines()
+    lines = (Path(__file__).parents[1] / "atc/parser_nodes.txt").read_text("utf-8").splitlines()
     for line in filter(None, lines):
         if line.startswith("=="):
             tensors, _, settings = line[2:].partition("@")

@@ -14,7 +14,9 @@ DTYPES = ["float16", "float", "bfloat16", "double", "int8", "int32", "int64", "b
 
 def entries_of(toolkit, family):
     paths = [*toolkit.rglob("*_kernel.json"), *toolkit.rglob(f"aic-{family}-*")]
-    return {op: ports for path in paths for op, ports in json.loads(path.read_text()).items()}
+    return {
+        op: ports for path in paths for op, ports in json.loads(path.read_text("utf-8")).items()
+    }
 
 
 def verdicts(ops, targets):
@@ -54,7 +56,10 @@ def test_listings_are_those_of_the_toolkit(toolkit, chip):
 
 
 def test_each_family_has_the_ops_of_the_facts(shared):
-    rows = [json.loads(line) for line in (shared / "facts/kernels.jsonl").read_text().splitlines()]
+    rows = [
+        json.loads(line)
+        for line in (shared / "facts/kernels.jsonl").read_text("utf-8").splitlines()
+    ]
     for chip in [
         "Ascend310",
         "Ascend310B4",
@@ -123,7 +128,7 @@ def test_the_rank_that_a_kernels_code_takes(chip, rank, rules):
 )
 def test_field_cases(shared, toolkit, cli, monkeypatch, case, words):
     monkeypatch.chdir(folder := shared / "cases/field" / case)
-    arguments = json.loads((folder / "case.json").read_text())["args"]
+    arguments = json.loads((folder / "case.json").read_text("utf-8"))["args"]
     for flags in ([], ["--toolkit", toolkit]):
         outcome = cli("check", "--format", "json", *flags, *arguments)
         messages = [found["message"] for found in json.loads(outcome.out)["diagnostics"]]

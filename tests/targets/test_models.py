@@ -19,7 +19,7 @@ def said(folder, model, chip="Ascend310P3", **options):
 
 
 def shape_of(shared, name):
-    rows = map(json.loads, (shared / "real/models/models.jsonl").read_text().splitlines())
+    rows = map(json.loads, (shared / "real/models/models.jsonl").read_text("utf-8").splitlines())
     return next(row["input_shape"] for row in rows if row["name"] == name)
 
 
@@ -161,7 +161,7 @@ def test_non_zero_takes_in_a_cast_to_int32(tmp_path, to, rules):
 def test_a_node_that_keeps_its_dtype_gets_no_cast(tmp_path, line):
     body = "[pool]" * (line == "pool") + " y = MaxPool <kernel_shape = [2, 2]> (x)"
     path = save(tmp_path, parse(f"net (float[1,3,8,8] x) => (y) {{ {body} }}"))
-    (keep := tmp_path / "keep.cfg").write_text(line)
+    (keep := tmp_path / "keep.cfg").write_text(line, "utf-8")
     assert not under_atc(path).diagnostics
     (found,) = under_atc(path, f"--keep_dtype={keep}").diagnostics
     assert "does not list float32" in found.message

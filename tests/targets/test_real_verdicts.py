@@ -118,9 +118,9 @@ def test_a_broken_op_gets_no_verdict(on_910b):
 def test_the_portability_table(cli, toolkit, tmp_path):
     ops = [elementwise("Sigmoid", dtype) for dtype in ("bfloat16", "float")]
     path = tmp_path / "ops.json"
-    path.write_text(json.dumps([elementwise("Add", "float", 2), *ops]))
+    path.write_text(json.dumps([elementwise("Add", "float", 2), *ops]), "utf-8")
     flags = ["--toolkit", toolkit, "--soc", "Ascend310P3", "--soc", "Ascend910B1"]
-    (tmp_path / "more.json").write_text(json.dumps(ops[1:]))
+    (tmp_path / "more.json").write_text(json.dumps(ops[1:]), "utf-8")
     outcome = cli("check", path, tmp_path / "more.json", *flags)
     assert outcome.status == 0
     assert [line.strip() for line in outcome.out.partition("portability\n")[2].split("\n")[:3]] == [
@@ -141,7 +141,7 @@ def test_threads_leave_no_trace(on_910b, on_310p):
 
 def test_every_listed_variant_passes(toolkit, on_910b):
     """An op made from a column of the table draws nothing from the kernel rules."""
-    table = json.loads(next(toolkit.rglob("aic-ascend910b-*")).read_text())
+    table = json.loads(next(toolkit.rglob("aic-ascend910b-*")).read_text("utf-8"))
     common = {name for name, op in ow.Registry().items() if op.origin == "built-in"}
     ops = []
     for op_type, sections in table.items():

@@ -31,7 +31,7 @@ def with_soc_file(root, name, text):
 
 
 def test_built_in_figures_are_canns(shared, cli):
-    chips = json.loads((shared / "facts/socs.json").read_text())
+    chips = json.loads((shared / "facts/socs.json").read_text("utf-8"))
     listed = json.loads(cli("targets", "--format", "json").out)
     later = {soc["name"] for soc in listed} - {chip["soc_version"] for chip in chips}
     assert {name[:9] for name in later} == {
@@ -53,7 +53,7 @@ def test_real_soc_files_read_as_the_built_in_figures(toolkit, tmp_path):
     assert files
     for file in files:
         # Under a new name, no built-in figure can stand in for one that is misread.
-        read = ow.Target("New", with_soc_file(tmp_path, "New", file.read_text())).soc
+        read = ow.Target("New", with_soc_file(tmp_path, "New", file.read_text("utf-8"))).soc
         for figure in [*FACTS, "block_sizes"]:
             assert getattr(read, figure) == getattr(ow.Target(file.stem).soc, figure), figure
 

@@ -9,7 +9,9 @@ CHIP = ow.Target("Ascend910B1")
 
 
 def test_every_recorded_layout(shared):
-    cases = [json.loads(line) for line in (shared / "real/layouts.jsonl").read_text().splitlines()]
+    cases = [
+        json.loads(line) for line in (shared / "real/layouts.jsonl").read_text("utf-8").splitlines()
+    ]
     assert len(cases) > 300
     for case in cases:
         desc = ow.TensorDesc(case["origin_shape"], case["dtype"], case["origin_format"])

@@ -28,7 +28,7 @@ def header(default):
 @pytest.fixture
 def gen(cli):
     def run(kind, default, *flags):
-        Path("mine.h").write_text(header(default))
+        Path("mine.h").write_text(header(default), "utf-8")
         shape = ["--shape", "8"] if kind == "oplist" else []
         return cli("gen", kind, "mine.h", "-o", "out", *shape, *flags)
 
@@ -47,29 +47,33 @@ def test_an_untouched_file_follows_its_source(gen, kind, start, line_end):
     path = only_output()
     path.write_bytes(start + path.read_bytes().replace(b"\n", line_end))
     assert gen(kind, 111)[:2] == (0, "1 file up to date\n")
-    assert gen(kind, 222).status == 0 and "222" in path.read_text()
+    assert gen(kind, 222).status == 0 and "222" in path.read_text("utf-8")
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_edited_file_is_kept(gen, kind):
     gen(kind, 111)
     path = only_output()
-    path.write_text(edited := path.read_text().replace("111", "333"))
+    path.write_text(edited := path.read_text("utf-8").replace("111", "333"), "utf-8")
     for default in (111, 222):
         outcome = gen(kind, default)
-        assert outcome.status == 2 and "was edited" in outcome.err and path.read_text() == edited
-    assert gen(kind, 222, "--force").status == 0 and "222" in path.read_text()
+        assert (
+            outcome.status == 2
+            and "was edited" in outcome.err
+            and path.read_text("utf-8") == edited
+        )
+    assert gen(kind, 222, "--force").status == 0 and "222" in path.read_text("utf-8")
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_file_of_the_first_release_gets_its_checksum_only_if_it_is_current(gen, kind):
     gen(kind, 111)
     path = only_output()
-    path.write_text(re.sub(r".*checksum.*\n", "", current := path.read_text()))
+    path.write_text(re.sub(r".*checksum.*\n", "", current := path.read_text("utf-8")), "utf-8")
     assert gen(kind, 111, "--check").status == 0
     outcome = gen(kind, 222)
     assert outcome.status == 2 and "no checksum" in outcome.err
-    assert gen(kind, 111).status == 0 and path.read_text() == current
+    assert gen(kind, 111).status == 0 and path.read_text("utf-8") == current
 
 
 def test_generated_json_checks_clean(cli, gen):
@@ -81,7 +85,7 @@ def test_generated_json_checks_clean(cli, gen):
 
 def test_a_hand_written_file_stops_all_the_others(cli):
     Path("op_host").mkdir()
-    Path("op_host/relu_def.cpp").write_text("class Relu : public OpDef {};")
+    Path("op_host/relu_def.cpp").write_text("class Relu : public OpDef {};", "utf-8")
     outcome = cli("gen", "opdef", "Abs", "Relu", "Tanh", "-o", "op_host")
     assert outcome.status == 2 and "op_host/relu_def.cpp" in outcome.err
     assert os.listdir("op_host") == ["relu_def.cpp"]
@@ -108,11 +112,11 @@ def test_a_generated_file_that_is_the_source_is_kept(cli, kind, name, folder):
 
 def test_a_file_beside_its_source_follows_it(cli):
     source = Path("mine_op.py")
-    source.write_text(codegen.python("LeakyRelu", file_name="x")["x"])
+    source.write_text(codegen.python("LeakyRelu", file_name="x")["x"], "utf-8")
     assert cli("gen", "proto", "--ops", ".", "-o", ".").status == 0
-    source.write_text(source.read_text().replace("negative_slope", "slope"))
+    source.write_text(source.read_text("utf-8").replace("negative_slope", "slope"), "utf-8")
     assert cli("gen", "proto", "--ops", ".", "-o", ".").status == 0
-    assert "(slope," in Path("leaky_relu_proto.h").read_text()
+    assert "(slope," in Path("leaky_relu_proto.h").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -126,9 +130,9 @@ def test_a_file_beside_its_source_follows_it(cli):
 def test_what_a_users_template_wrote_is_known_too(cli, kind, template, text):
     Path("mine").mkdir()
     for version in "12":
-        Path("mine", template).write_text(text.replace("VERSION", version))
+        Path("mine", template).write_text(text.replace("VERSION", version), "utf-8")
         assert cli("gen", *kind.split(), "--templates", "mine", "-o", "out").status == 0
-    assert not template.endswith(".json.j2") or json.loads(only_output().read_text())
+    assert not template.endswith(".json.j2") or json.loads(only_output().read_text("utf-8"))
 
 
 def test_every_file_of_op_yaml_is_known(cli, tmp_path):

@@ -133,7 +133,9 @@ def test_files_of_ops_are_inputs(cli, refused):
 def test_a_file_in_a_folder_of_ops_is_an_input(refused):
     Path("ops").mkdir()
     # With no tensors, it could be an op list as well.
-    Path("ops/mine.json").write_text('[{"op": "Mine", "input_desc": [], "output_desc": []}]')
+    Path("ops/mine.json").write_text(
+        '[{"op": "Mine", "input_desc": [], "output_desc": []}]', "utf-8"
+    )
     refused("convert a.air --ops ops -o ops/mine.json", "would replace the input")
 
 
@@ -154,10 +156,10 @@ def test_the_weights_of_a_model_are_inputs(refused):
 
 def test_save_needs_force_as_commands_do():
     ow.load("a.air").save("a.air")
-    Path("notes.txt").write_text("mine")
+    Path("notes.txt").write_text("mine", "utf-8")
     with pytest.raises(FileExistsError, match="force=True") as raised:
         relu().save("notes.txt")
-    assert isinstance(raised.value, ow.Error) and Path("notes.txt").read_text() == "mine"
+    assert isinstance(raised.value, ow.Error) and Path("notes.txt").read_text("utf-8") == "mine"
     relu().save("notes.txt", force=True)
     assert ow.load("notes.txt").name == "net"
 

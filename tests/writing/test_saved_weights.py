@@ -98,7 +98,9 @@ def test_what_the_first_release_saved_opens_and_survives(cli, model, name):
 
 
 def test_load_warns_of_a_field_that_it_drops():
-    Path("net.txt").write_text('graph { name: "g" op { name: "x" type: "Data" novelty: 3 } }')
+    Path("net.txt").write_text(
+        'graph { name: "g" op { name: "x" type: "Data" novelty: 3 } }', "utf-8"
+    )
     with pytest.warns(UserWarning, match=r"(?s)unknown-field.*novelty") as caught:
         ow.load("net.txt")
     assert [warning.filename for warning in caught] == [sys._getframe().f_code.co_filename]
