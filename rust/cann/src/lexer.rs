@@ -1,4 +1,4 @@
-//! The tokens of C++, as far as prototypes need them. Comments may be in any encoding.
+//! The tokens of C++, before preprocessing. Comments may be in any encoding.
 
 use memchr::memmem;
 use opwright_report::Span;
@@ -103,6 +103,7 @@ impl<'a> Iterator for Lexer<'a> {
                 },
                 [b'#', ..] => (Some(Kind::Directive), directive_length(rest)),
                 [b'"' | b'\'', ..] => (Some(Kind::String), quoted_length(rest)),
+                [b'R', b'"', ..] => (Some(Kind::String), raw_string_length(rest)),
                 [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                     (Some(Kind::Number), number_length(rest))
                 }
@@ -129,8 +130,31 @@ fn comment_length(text: &[u8]) -> Option<usize> {
 
 /// Up to the first line end that no backslash continues.
 fn line_length(text: &[u8]) -> usize {
-    let continued = |end: usize| matches!(text[..=end], [.., b'\\', _] | [.., b'\\', b'\r', b'\n']);
-    memchr::memchr2_iter(b'\n', b'\r', text).find(|&end| !continued(end)).unwrap_or(text.len())
+    let mut start = 0;
+    for end in memchr::memchr2_iter(b'\n', b'\r', text) {
+        let ends_a_continued_crlf = end == start && text[end - 1..=end] == *b"\r\n";
+        if !ends_a_continued_crlf && !ends_with_backslash(&text[start..end]) {
+            return end;
+        }
+        start = end + 1;
+    }
+    text.len()
+}
+
+/// In GBK, the second byte of a character may be that of a backslash.
+fn ends_with_backslash(line: &[u8]) -> bool {
+    let Some(before) = line.strip_suffix(b"\\") else { return false };
+    let awaits_second_byte = |awaits: bool, byte: &u8| !awaits && *byte > 0x80;
+    str::from_utf8(before).is_ok() || !before.iter().fold(false, awaits_second_byte)
+}
+
+/// Of `R"end(text)end"`.
+fn raw_string_length(text: &[u8]) -> usize {
+    const LONGEST_DELIMITER: usize = 16;
+    let opener = text[2..].iter().take(LONGEST_DELIMITER + 1).position(|&byte| byte == b'(');
+    let Some(length) = opener else { return 1 + quoted_length(&text[1..]) };
+    let closer = [b")", &text[2..2 + length], b"\""].concat();
+    memmem::find(text, &closer).map_or(text.len(), |at| at + closer.len())
 }
 
 /// A block comment that opens in a directive carries it past the end of its line.

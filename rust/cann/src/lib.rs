@@ -34,18 +34,22 @@ mod lexer;
 pub mod limits;
 mod literal;
 mod msopgen;
+mod outline;
 mod package;
 mod providers;
 mod reading;
 pub mod snapshot;
+mod source;
 mod toolkit;
 mod walk;
 
-pub use header::read_header;
+pub use header::{outline_header, read_header};
 pub use msopgen::read_msopgen;
+pub use outline::{AttrOutline, Outline, PortOutline, Spanned};
 pub use package::Package;
 pub use providers::Providers;
 pub use reading::Reading;
+pub use source::{Config, ConfigPort, OpDef, Plugin, Registration, Role, Source, Subject, Unread};
 pub use toolkit::Toolkit;
 pub use walk::{Entry, Links, Next, walk};
 

@@ -13,11 +13,11 @@ rules! {
     /// That op is left out, and the others in the file are loaded. A Python file stops at the fault.
     Error INVALID_PROTOTYPE = "invalid-prototype";
 
-    /// The `type` and `format` lists of an msopgen op differ in length, which msopgen refuses.
+    /// The dtype and format lists of an op differ in length, so that its kernel cannot be built.
     ///
-    /// Position `i` across all the lists is one supported combination. A list of one item is
-    /// stretched to the length of the other list of its tensor, but not to that of other tensors.
-    /// The prototype is loaded all the same, without its combinations.
+    /// In an OpDef, an msopgen file or op info, position `i` across all the lists is one supported
+    /// combination. Only msopgen stretches a list of one item, to the length of the other list of its
+    /// tensor. The prototype is loaded all the same, without its combinations.
     Error UNEQUAL_COLUMNS = "unequal-columns";
 
     /// Part of a header or msopgen file has no effect.
@@ -91,7 +91,12 @@ pub(crate) struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn read(bytes: &'a [u8], file: &'a str, tier: Tier, fill: fn(&[u8], &mut Self)) -> Reading {
+    pub fn read(
+        bytes: &'a [u8],
+        file: &'a str,
+        tier: Tier,
+        fill: impl FnOnce(&[u8], &mut Self),
+    ) -> Reading {
         let (faults, definitions) = Default::default();
         let mut sheet = Self { faults, definitions, bytes, file, tier, counted: (0, 1) };
         if bytes.len() > MAX_FILE_BYTES {

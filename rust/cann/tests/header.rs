@@ -1,7 +1,7 @@
 //! Headers, with the oddities of published ones.
 
 use opwright_cann::limits::{MAX_DECLARATIONS, MAX_FAULTS, MAX_FILE_BYTES};
-use opwright_cann::{Reading, read_header};
+use opwright_cann::{Reading, outline_header, read_header};
 use opwright_ir::{AttrValue, DataType, Format, OpView, Operand, TensorDesc};
 use opwright_registry::{Op, Outputs, Prototype, Tier};
 
@@ -112,7 +112,7 @@ fn a_bad_op_is_located_and_costs_no_other() {
         ("REG_OP(B) .INPUT(x, TensorType({DT_INT8})", 17, "never closed"),
         ("REG_OP(B) .INPUT(x, DT_INT8)", 28, "up to `.OP_END_FACTORY_REG`"),
         ("REG_OP(B) .OPTIONAL_OUTPUT(y, DT_INT8)", 12, "unknown clause"),
-        ("REG_OP(B) .ATTR(a, Int)", 16, "takes 3 arguments, found 2"),
+        ("REG_OP(B) .ATTR(a, Int).OP_END_FACTORY_REG(B)", 16, "takes 3 arguments, found 2"),
         ("REG_OP(B) .ATTR(a, int, 0)", 20, "unknown type"),
         ("REG_OP(B) .ATTR(a, String, \"open)", 16, "never closed"),
         ("REG_OP(B) .DATATYPE(T, Promote({\"T\", \"U\"}))", 21, "other symbols"),
@@ -125,6 +125,49 @@ fn a_bad_op_is_located_and_costs_no_other() {
         assert!(fault.is_error() && fault.message.contains(message), "{}", fault.message);
         assert_eq!(fault.line_and_column(), Some((4, column)), "{bad}");
     }
+}
+
+#[test]
+fn one_run_reports_every_fault_of_an_op() {
+    let reading = read(
+        "REG_OP(X)
+         .INPUT(x, TensorType({DT_INT8})
+         .OUTPUTS(y, DT_INT8)
+         .ATTR(first, bool)
+         .ATTR(a, Int, 1)
+         .OP_END_FACTORY_REG(x)",
+    );
+    let expected = [
+        (2, "never closed"),
+        (3, "unknown clause"),
+        (4, "takes 3 arguments"),
+        (4, "unknown type"),
+        (6, "closed as `x`"),
+    ];
+    assert_eq!((reading.definitions.len(), reading.diagnostics.len()), (0, expected.len()));
+    for (fault, (line, message)) in reading.diagnostics.iter().zip(expected) {
+        assert!(fault.message.contains(message), "{}", fault.message);
+        assert_eq!(fault.line_and_column().unwrap().0, line);
+    }
+}
+
+#[test]
+fn an_outline_says_where_each_part_stands() {
+    let text = op("X", ".OPTIONAL_INPUT(x, ALL).ATTR(a, Int, 1 + 2).REQUIRED_ATTR(b, Bool)");
+    let outline = outline_header(text.as_bytes(), "ops.h", Tier::User).1.remove(0);
+    let (x, a, b) = (outline.inputs[0], outline.attrs[0], outline.attrs[1]);
+    let spans = [outline.op_type, x.name, x.kind, x.dtypes, a.attr_type, a.default, b.default];
+    let found = spans.map(|span| &text[span.start as usize..span.end as usize]);
+    assert_eq!(found, ["X", "x", "OPTIONAL_INPUT", "ALL", "Int", "1 + 2", "b"]);
+}
+
+#[test]
+fn half_of_a_gbk_character_continues_no_comment() {
+    let with = |comment: &[u8]| [comment, b"\n", op("X", "").as_bytes()].concat();
+    assert_reads(with(b"// \xCB\xE3\xD5\x5C"), "X()");
+    assert_reads(with(b"#include <a> // \xD5\x5C\r"), "X()");
+    assert!(read(with(b"// \xCB\xE3\\")).definitions.is_empty());
+    assert!(read(with("// 算\\".as_bytes())).definitions.is_empty());
 }
 
 #[test]

@@ -18,6 +18,7 @@ use crate::reading::{
     DOUBTFUL_PROTOTYPE, Faults, INVALID_PROTOTYPE, repeated, too_many_declarations,
     unreadable_default,
 };
+use crate::{AttrOutline, Outline, PortOutline};
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
@@ -46,26 +47,40 @@ const CLAUSES: [(&str, Clause, usize); 11] = [
     (CLOSER, Clause::End, 1),
 ];
 
-/// The prototype in `tokens`, which start with `REG_OP`, and where its name stands. Faults that leave
-/// it usable go to `faults`.
+/// The prototype in `tokens`, which start with `REG_OP`. `None` if a fault leaves it unusable.
 pub(super) fn read(
     tokens: &[Token],
     macros: &Macros,
     constants: &Constants,
     faults: &mut Faults,
-) -> Parsed<(Prototype, Span)> {
-    let (prototype, declared, symbol_uses) = Default::default();
-    let mut chain =
-        Chain { tokens, at: 1, macros, constants, faults, prototype, declared, symbol_uses };
-    let (op_type, name) = chain.call(OPENER, 1)?.name;
-    chain.prototype.op_type = op_type.into();
+) -> Option<(Prototype, Outline)> {
+    let (prototype, outline, declared, symbol_uses, is_broken) = Default::default();
+    let mut chain = Chain {
+        tokens,
+        at: 1,
+        macros,
+        constants,
+        faults,
+        prototype,
+        outline,
+        declared,
+        symbol_uses,
+        is_broken,
+    };
+    let mut goes_on = chain.past_faults(Chain::opener);
     for _ in 0..=MAX_DECLARATIONS {
-        if !chain.clause()? {
-            chain.check_symbol_uses();
-            return Ok((chain.prototype, name));
+        goes_on = goes_on && chain.past_faults(Chain::clause);
+        if !goes_on {
+            break;
         }
     }
-    Err(too_many_declarations(op_type, name).into())
+    if goes_on {
+        chain.refuse(too_many_declarations(&chain.prototype.op_type, chain.outline.op_type));
+    }
+    (!chain.is_broken).then(|| {
+        chain.check_symbol_uses();
+        (chain.prototype, chain.outline)
+    })
 }
 
 struct Chain<'c, 'a> {
@@ -75,9 +90,11 @@ struct Chain<'c, 'a> {
     constants: &'c Constants<'c>,
     faults: &'c mut Faults,
     prototype: Prototype,
+    outline: Outline,
     /// Where each name was first declared, by the kind of thing that it names.
     declared: HashMap<(&'static str, &'a str), Span>,
     symbol_uses: Vec<(Name, PortKind, Span)>,
+    is_broken: bool,
 }
 
 /// The arguments of a clause, none of which is empty.
@@ -87,6 +104,31 @@ struct Call<'a> {
 }
 
 impl<'a> Chain<'_, 'a> {
+    /// Says whether there is more to read. After a fault, that is the next clause.
+    fn past_faults(&mut self, read: fn(&mut Self) -> Parsed<bool>) -> bool {
+        read(self).unwrap_or_else(|fault| {
+            self.refuse(*fault);
+            let next = (self.at..self.tokens.len()).find(|&at| self.starts_clause(at));
+            next.inspect(|&next| self.at = next).is_some()
+        })
+    }
+
+    fn refuse(&mut self, fault: Diagnostic) {
+        self.is_broken = true;
+        self.faults.add(|| fault);
+    }
+
+    fn starts_clause(&self, at: usize) -> bool {
+        matches!(&self.tokens[at..], [dot, word, open, ..]
+            if dot.is(b'.') && open.is(b'(') && word.bytes[0].is_ascii_uppercase())
+    }
+
+    fn opener(&mut self) -> Parsed<bool> {
+        let (op_type, span) = self.call(OPENER, 1)?.name;
+        (self.prototype.op_type, self.outline.op_type) = (op_type.into(), span);
+        Ok(true)
+    }
+
     /// Reads one clause, and says whether more follow.
     fn clause(&mut self) -> Parsed<bool> {
         self.expect(
@@ -102,25 +144,31 @@ impl<'a> Chain<'_, 'a> {
         };
         let call = self.call(word, arity)?;
         let (name, span) = call.name;
+        let port_outline = || {
+            let dtypes = span_of(call.others[0]).unwrap_or(span);
+            PortOutline { name: span, kind: keyword.span(), dtypes }
+        };
         let noun = match clause {
             Clause::Input(kind) => {
                 let port = self.port(&call, kind);
                 self.prototype.inputs.push(port);
+                self.outline.inputs.push(port_outline());
                 "input"
             }
             Clause::Output(kind) => {
                 let port = self.port(&call, kind);
                 self.prototype.outputs.push(port);
+                self.outline.outputs.push(port_outline());
                 "output"
             }
-            Clause::Attr => self.attr(&call).map(|()| "attr")?,
+            Clause::Attr => self.attr(&call, keyword.span()).map(|()| "attr")?,
             Clause::Symbol => self.symbol(&call).map(|()| "symbol")?,
             Clause::Subgraph { dynamic } => {
                 self.prototype.subgraphs.push(Subgraph { name: name.into(), dynamic });
                 "subgraph"
             }
             Clause::End => {
-                if name != self.prototype.op_type {
+                if name != self.prototype.op_type && !self.prototype.op_type.is_empty() {
                     let (expected, found) = (quoted(&self.prototype.op_type), quoted(name));
                     let message = format!("the definition of {expected} is closed as {found}");
                     self.faults.add(|| DOUBTFUL_PROTOTYPE.raise(message).at(span, ""));
@@ -150,7 +198,7 @@ impl<'a> Chain<'_, 'a> {
         Port { name: call.name.0.into(), kind, types }
     }
 
-    fn attr(&mut self, call: &Call) -> Parsed<()> {
+    fn attr(&mut self, call: &Call, kind: Span) -> Parsed<()> {
         let (name, written) = (call.name.0, call.others[0]);
         let word = if let [only] = written { only.word().unwrap_or_default() } else { "" };
         let known = || AttrType::ALL.iter().map(|attr_type| attr_type.header_name());
@@ -173,6 +221,9 @@ impl<'a> Chain<'_, 'a> {
         }
         let is_required = written.is_none();
         self.prototype.attrs.push(AttrSpec { name: name.into(), attr_type, is_required, default });
+        let name = call.name.1;
+        let span = |at: usize| call.others.get(at).and_then(|part| span_of(part)).unwrap_or(name);
+        self.outline.attrs.push(AttrOutline { name, kind, attr_type: span(0), default: span(1) });
         Ok(())
     }
 
@@ -231,7 +282,8 @@ impl<'a> Chain<'_, 'a> {
         let mut arguments = SmallVec::<[&[Token]; 3]>::new();
         let (mut start, mut depth) = (self.at, 0_usize);
         let close = loop {
-            let Some(&token) = self.tokens.get(self.at) else {
+            let Some(&token) = self.tokens.get(self.at).filter(|_| !self.starts_clause(self.at))
+            else {
                 let message = format!("the `(` after {keyword} is never closed");
                 return Err(self.invalid(message, open.span()).into());
             };
@@ -253,9 +305,14 @@ impl<'a> Chain<'_, 'a> {
         let whole = Span { end: close.span().end, ..open.span() };
         let found = arguments.iter().filter(|argument| !argument.is_empty()).count();
         if found != arity || arguments.len() != arity {
+            let lacks_default = keyword == "ATTR" && found == 2 && arguments.len() == 2;
             let found = if found == arity { arguments.len() } else { found };
             let message = format!("{keyword} takes {}, found {found}", counted(arity, "argument"));
-            return Err(self.invalid(message, whole).into());
+            let fault = self.invalid(message, whole);
+            if !lacks_default {
+                return Err(fault.into());
+            }
+            self.refuse(fault.help("give it a default, or write REQUIRED_ATTR"));
         }
         if let [token] = arguments.remove(0)
             && let Some(name) = token.word()

@@ -16,9 +16,9 @@ use opwright_report::{LFS_POINTER, Span, is_lfs_pointer};
 
 use self::constants::Constants;
 use self::dtypes::Macros;
-use crate::Reading;
 use crate::lexer::{Kind, Lexer, Token};
 use crate::reading::{INVALID_PROTOTYPE, Sheet, repeated};
+use crate::{Outline, Reading};
 
 /// Reads the prototypes in a header. `file` names it in origins and diagnostics.
 ///
@@ -32,10 +32,17 @@ use crate::reading::{INVALID_PROTOTYPE, Sheet, repeated};
 /// assert_eq!(reading.definitions[0].origin.place, "twice.h:1");
 /// ```
 pub fn read_header(bytes: &[u8], file: &str, tier: Tier) -> Reading {
-    Sheet::read(bytes, file, tier, |bytes, sheet| {
+    outline_header(bytes, file, tier).0
+}
+
+/// Like [`read_header`], with an outline for each definition.
+pub fn outline_header(bytes: &[u8], file: &str, tier: Tier) -> (Reading, Vec<Outline>) {
+    let mut outlines = Vec::new();
+    let reading = Sheet::read(bytes, file, tier, |bytes, sheet| {
         let (macros, constants, seen) = Default::default();
-        Reader { sheet, macros, constants, seen }.read(bytes);
-    })
+        Reader { sheet, outlines: &mut outlines, macros, constants, seen }.read(bytes);
+    });
+    (reading, outlines)
 }
 
 const OPENER: &str = "REG_OP";
@@ -43,6 +50,7 @@ const CLOSER: &str = "OP_END_FACTORY_REG";
 
 struct Reader<'s, 'f, 'a> {
     sheet: &'s mut Sheet<'f>,
+    outlines: &'s mut Vec<Outline>,
     macros: Macros<'a>,
     constants: Constants<'a>,
     /// The position of each op's definition, and where its name stands.
@@ -111,11 +119,8 @@ impl<'a> Reader<'_, '_, 'a> {
         }
         let outcome = chain::read(chain, &self.macros, &self.constants, &mut self.sheet.faults);
         chain.clear();
-        let (prototype, name) = match outcome {
-            Ok(read) => read,
-            Err(fault) => return self.sheet.faults.add(|| *fault),
-        };
-        let op_type = &prototype.op_type;
+        let Some((prototype, outline)) = outcome else { return };
+        let (op_type, name) = (&prototype.op_type, outline.op_type);
         match self.seen.get(op_type) {
             Some(&(position, _)) if self.sheet.definitions[position].prototype == prototype => {}
             Some(&(_, first)) => {
@@ -125,6 +130,7 @@ impl<'a> Reader<'_, '_, 'a> {
                 self.seen.insert(op_type.clone(), (self.sheet.definitions.len(), name));
                 let definition = self.sheet.define(prototype, name);
                 self.sheet.definitions.push(definition);
+                self.outlines.push(outline);
             }
         }
     }
