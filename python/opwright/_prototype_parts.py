@@ -10,7 +10,7 @@ PortKind = Literal["required", "optional", "dynamic"]
 
 
 class Port(NamedTuple):
-    """An input or output. A dynamic one has any number of members, and no output is optional."""
+    """An input or output. A dynamic one has any number of members."""
 
     name: str
     kind: PortKind = "required"

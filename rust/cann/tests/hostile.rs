@@ -54,7 +54,7 @@ fn every_mutant_gets_definitions_or_located_faults() {
             let reading = read(&bytes, "f", Tier::User);
             assert!(reading.diagnostics.iter().all(|fault| fault.place().is_some()));
             for found in &reading.definitions {
-                assert!(found.columns.iter().all(|columns| columns.fit(&found.prototype)));
+                assert!(found.kernels.iter().all(|kernel| kernel.fits(&found.prototype)));
             }
         }
     }

@@ -41,7 +41,7 @@ fn ports_and_attrs() {
         "attr": [{"name": "n", "param_type": "required", "type": "int", "default_value": "junk"}],
     }]));
     assert_eq!(faults(&reading), []);
-    assert_prototype(&reading, "X(a, b?, c*: f16; n: int) -> y: f16");
+    assert_prototype(&reading, "X(a, b?, c*: f16; n: int) -> y?: f16");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn lists_are_stretched_and_groups_spread() {
     ] {
         let reading = with_input(json!({"name": "x", "type": types, "format": formats}));
         assert_eq!(faults(&reading), []);
-        assert_eq!(reading.definitions[0].columns.as_ref().unwrap().inputs, [row]);
+        assert_eq!(reading.definitions[0].kernels[0].inputs, [row.into_iter().collect()]);
     }
 }
 
@@ -127,7 +127,7 @@ fn a_faulty_tensor_keeps_its_port_and_loses_the_columns() {
         let reading = with_input(input);
         assert_eq!(faults(&reading), [(rule, &*format!("/0/input_desc/0{key}"))]);
         assert_prototype(&reading, "X(x: f16)");
-        assert_eq!(reading.definitions[0].columns, None);
+        assert_eq!(reading.definitions[0].kernels, []);
     }
 }
 
@@ -146,7 +146,7 @@ fn tensors_must_agree_in_length() {
     let reading = read(&json!([{"op": "X", "input_desc": [x], "output_desc": [y]}]));
     assert_eq!(faults(&reading), [("unequal-columns", "/0/output_desc/0/type")]);
     assert_eq!(reading.diagnostics[0].message, "expected 2 types for `y` as for `x`, found 1");
-    assert_eq!(reading.definitions[0].columns, None);
+    assert_eq!(reading.definitions[0].kernels, []);
 }
 
 #[test]

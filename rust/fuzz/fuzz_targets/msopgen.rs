@@ -13,7 +13,7 @@ fuzz_target!(|text: &[u8]| {
     advice_on_content(text);
     let reading = read_msopgen(text, "ops.json", Tier::User);
     for found in &reading.definitions {
-        assert!(found.columns.iter().all(|columns| columns.fit(&found.prototype)));
+        assert!(found.kernels.iter().all(|kernel| kernel.fits(&found.prototype)));
     }
     use_reading(reading, &mut choices(text));
 });

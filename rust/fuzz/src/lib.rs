@@ -53,7 +53,7 @@ pub fn use_reading(reading: Reading, random: &mut Rng) {
         let stored = postcard::to_stdvec(definition).unwrap();
         let restored: Definition = postcard::from_bytes(&stored).unwrap();
         assert_eq!(restored.prototype, definition.prototype);
-        assert_eq!(restored.columns, definition.columns);
+        assert_eq!(restored.kernels, definition.kernels);
     }
     use_definitions(reading.definitions, &*TARGETS, random);
 }

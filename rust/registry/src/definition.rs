@@ -1,11 +1,11 @@
-//! A prototype with its shape rule and its provenance.
+//! A prototype with its shape rule, its kernels and its provenance.
 
 use std::fmt;
 
-use opwright_ir::DataType;
+use opwright_ir::{DataType, Name};
 use serde::{Deserialize, Serialize};
 
-use crate::{Columns, Op, Outcome, Outputs, Prototype, ShapeRule, Stop, symbols};
+use crate::{KernelSpec, Op, Outcome, Outputs, Prototype, ShapeRule, Stop, symbols};
 
 /// A rule cannot be serialized. [`Registry::insert`](crate::Registry::insert) may find it again.
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,8 +14,14 @@ pub struct Definition {
     #[serde(skip)]
     pub rule: ShapeRule,
     pub origin: Origin,
-    /// Only an msopgen file gives them, and only where its lists line up.
-    pub columns: Option<Columns>,
+    /// At most one for each engine and family. A header gives none, and an msopgen file one for
+    /// every chip, if its lists line up.
+    pub kernels: Vec<KernelSpec>,
+    /// The ONNX ops that its plugins take, as in `ai.onnx::11::LeakyRelu`.
+    pub onnx_ops: Vec<Name>,
+    /// The methods that its OpDef calls and that nothing here records, such as `InitValue` or
+    /// `SetOpSelectFormat`. A file that is generated from it lacks them, and says so.
+    pub other_calls: Vec<Name>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
@@ -37,7 +43,20 @@ pub enum Tier {
 
 impl Definition {
     pub fn new(prototype: Prototype, rule: ShapeRule, origin: Origin) -> Self {
-        Self { prototype, rule, origin, columns: None }
+        let (kernels, onnx_ops, other_calls) = Default::default();
+        Self { prototype, rule, origin, kernels, onnx_ops, other_calls }
+    }
+
+    /// The kernels that serve the chips of a family, whose name may be in any letter case.
+    pub fn kernels_for(&self, family: &str) -> impl Iterator<Item = &KernelSpec> {
+        let is_own =
+            |it: &KernelSpec| it.family.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(family));
+        let has_own = move |engine| self.kernels.iter().any(|it| it.engine == engine && is_own(it));
+        let serves = move |it: &&KernelSpec| match it.family {
+            Some(_) => is_own(it),
+            None => !has_own(it.engine),
+        };
+        self.kernels.iter().filter(serves)
     }
 
     /// Runs the shape rule and the dtype symbols. On success and on [`Stop::Unknown`], `outputs`

@@ -22,9 +22,9 @@
 
 mod binding;
 mod catalogue;
-mod columns;
 mod declarations;
 mod definition;
+mod kernel_spec;
 mod notation;
 mod op;
 mod outputs;
@@ -36,9 +36,9 @@ mod symbols;
 
 pub use binding::Binding;
 pub use catalogue::Catalogue;
-pub use columns::{Columns, Row};
 pub use declarations::{Declaration, Declarations};
 pub use definition::{Definition, Origin, Tier};
+pub use kernel_spec::{Engine, Flag, KernelSpec, Mark, PortSpec};
 pub use op::{Input, Op};
 pub use outputs::{Output, Outputs};
 pub use prototype::{AttrSpec, Port, PortKind, PortTypes, Prototype, Subgraph, Symbol, SymbolKind};

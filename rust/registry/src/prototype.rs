@@ -28,7 +28,7 @@ pub struct Port {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum PortKind {
     Required,
-    /// Inputs only.
+    /// A header has no such output, but an OpDef or an msopgen file may.
     Optional,
     /// Any number of members, called `x0`, `x1` and so on.
     Dynamic,

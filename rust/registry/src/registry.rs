@@ -94,12 +94,18 @@ impl Registry {
 }
 
 /// Gives a second description of one op what only the first had. A Python declaration has a rule and
-/// an msopgen file has columns, and neither should cost the other.
+/// an OpDef has kernels, and neither should cost the other.
 fn inherit(new: &mut Definition, old: &Definition) {
     if matches!(new.rule, ShapeRule::Unknown(_)) && new.prototype.has_ports_of(&old.prototype) {
         new.rule = old.rule.clone();
     }
-    if matches!(new.rule, ShapeRule::Foreign(_)) && new.columns.is_none() {
-        new.columns = old.columns.clone().filter(|columns| columns.fit(&new.prototype));
+    if matches!(new.rule, ShapeRule::Foreign(_)) {
+        if new.kernels.is_empty() && old.kernels.iter().all(|it| it.fits(&new.prototype)) {
+            new.kernels = old.kernels.clone();
+            new.other_calls = old.other_calls.clone();
+        }
+        if new.onnx_ops.is_empty() {
+            new.onnx_ops = old.onnx_ops.clone();
+        }
     }
 }

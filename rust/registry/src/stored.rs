@@ -26,21 +26,17 @@ pub(crate) mod dtypes {
     }
 }
 
-/// For `#[serde(with)]` on the rows of [`Columns`](crate::Columns).
-pub(crate) mod rows {
-    use opwright_ir::{DataType, Format};
+/// For `#[serde(with)]` on a list of formats.
+pub(crate) mod formats {
+    use opwright_ir::Format;
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use crate::Row;
-
-    pub fn serialize<S: Serializer>(rows: &[Row], serializer: S) -> Result<S::Ok, S::Error> {
-        let numbers = |row: &Row| Vec::from_iter(row.iter().map(|cell| (cell.0.0, cell.1.0)));
-        serializer.collect_seq(rows.iter().map(numbers))
+    pub fn serialize<S: Serializer>(list: &[Format], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(list.iter().map(|format| format.0))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Row>, D::Error> {
-        let row = |row: Vec<_>| row.into_iter().map(|(d, f)| (DataType(d), Format(f))).collect();
-        Ok(Vec::deserialize(deserializer)?.into_iter().map(row).collect())
+    pub fn deserialize<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<Format>, D::Error> {
+        Ok(Vec::deserialize(list)?.into_iter().map(Format).collect())
     }
 }
 

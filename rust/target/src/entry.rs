@@ -6,7 +6,7 @@ use opwright_ir::{AttrValue, DataType, Format};
 use opwright_json::{Node, Value};
 use opwright_registry::PortKind;
 
-use crate::kernel::{Side, needs_named_axes};
+use crate::kernel::{Side, needs_named_axes, takes_any_format};
 use crate::{AttrLimit, Engine, Kernel, KernelPort};
 
 /// Ports with higher numbers go unchecked.
@@ -73,9 +73,7 @@ fn numbered<'a>(entry: &'a Node<'a>, stem: &str) -> Vec<(usize, bool, &'a Node<'
 }
 
 fn side(entry: &Node, stem: &str, engine: Engine) -> Side {
-    let pattern = setting(entry, "op", "pattern");
-    let any_format =
-        engine.is_cpu() || matches!(pattern, Some("formatAgnostic" | "broadcast" | "reduce"));
+    let any_format = takes_any_format(engine, setting(entry, "op", "pattern"));
     let promoted = setting(entry, "promoteType", "value").filter(|_| stem == "input");
 
     let mut side = Side::default();
@@ -108,9 +106,7 @@ fn format_limits(port: &Node) -> [bool; 2] {
         let row = words(text(port, key)).map(|word| Format::from_name(word).unwrap_or(Format::ALL));
         row.filter(|&format| format != Format::NULL).collect::<Vec<_>>()
     });
-    // A static shape may be given to either implementation.
-    let either = [&fixed[..], &dynamic[..]].concat();
-    [&either, if dynamic.is_empty() { &fixed } else { &dynamic }].map(|row| needs_named_axes(row))
+    needs_named_axes(&fixed, &dynamic)
 }
 
 fn attr_section(key: &str, section: &Node) -> Option<AttrLimit> {

@@ -3,20 +3,7 @@
 use std::fmt;
 
 use opwright_ir::{AttrValue, DataType, DataTypeSet, Format, Name};
-use opwright_registry::{Columns, Port, PortKind, PortTypes, Prototype, Row};
-
-/// In the order in which GE tries them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
-pub enum Engine {
-    #[default]
-    AiCore,
-    VectorCore,
-    Dsa,
-    AiCpu,
-    TensorFlowAiCpu,
-    Dvpp,
-    HostCpu,
-}
+use opwright_registry::{Engine, Port, PortKind, PortTypes, Prototype};
 
 #[derive(Debug, Default)]
 pub struct Kernel {
@@ -75,59 +62,7 @@ pub struct AttrLimit {
     pub allowed: Vec<AttrValue>,
 }
 
-impl Engine {
-    pub const ALL: [Self; 7] = [
-        Self::AiCore,
-        Self::VectorCore,
-        Self::Dsa,
-        Self::AiCpu,
-        Self::TensorFlowAiCpu,
-        Self::Dvpp,
-        Self::HostCpu,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::AiCore => "AI Core",
-            Self::VectorCore => "vector core",
-            Self::Dsa => "DSA",
-            Self::AiCpu => "AI CPU",
-            Self::TensorFlowAiCpu => "TensorFlow AI CPU",
-            Self::Dvpp => "DVPP",
-            Self::HostCpu => "host CPU",
-        }
-    }
-
-    /// A CPU kernel takes any shape and any mix of its ports' dtypes, but gets no casts.
-    #[inline]
-    pub fn is_cpu(self) -> bool {
-        matches!(self, Self::AiCpu | Self::TensorFlowAiCpu | Self::HostCpu)
-    }
-}
-
 impl Kernel {
-    /// The kernel that msopgen makes of these columns.
-    pub(crate) fn from_columns(prototype: &Prototype, columns: &Columns) -> Self {
-        let side = |outline: &[Port], rows: &[Row]| {
-            let mut side = Side::default();
-            for (Port { name, kind, .. }, row) in outline.iter().zip(rows) {
-                let (dtypes, formats): (_, Vec<_>) = row.iter().copied().unzip();
-                let needs_named_axes = [needs_named_axes(&formats); 2];
-                side.push(name, *kind, KernelPort { needs_named_axes, ..KernelPort::new(dtypes) });
-            }
-            side
-        };
-        let kernel = Self {
-            source: Some("its msopgen file".into()),
-            inputs: side(&prototype.inputs, &columns.inputs),
-            outputs: side(&prototype.outputs, &columns.outputs),
-            dynamic_shape: true,
-            dynamic_rank: true,
-            ..Self::default()
-        };
-        kernel.indexed()
-    }
-
     /// This kernel of `op_type`, as a kernel for an op that GE rewrites into that type. The pass
     /// arranges all the other tensors, so only the first input counts.
     pub(crate) fn as_replacement(&self, op_type: &'static str) -> Self {
@@ -224,11 +159,19 @@ impl KernelPort {
     }
 }
 
-/// Whether no format of a row can be made from ND.
-pub(crate) fn needs_named_axes(row: &[Format]) -> bool {
+/// Whether no format of a port can be made from ND: for static shapes, and for dynamic ones.
+pub(crate) fn needs_named_axes(fixed: &[Format], dynamic: &[Format]) -> [bool; 2] {
     type F = Format;
     let from_nd = [F::ND, F::ALL, F::FRACTAL_NZ, F::FRACTAL_Z, F::FRACTAL_ZN_RNN, F::ND_RNN_BIAS];
-    !row.is_empty() && !row.iter().any(|format| from_nd.contains(format))
+    // A static shape may be given to either implementation.
+    let either = [fixed, dynamic].concat();
+    [&either[..], if dynamic.is_empty() { fixed } else { dynamic }]
+        .map(|row| !row.is_empty() && !row.iter().any(|format| from_nd.contains(format)))
+}
+
+/// Whether a kernel with this `op.pattern` takes whatever format comes.
+pub(crate) fn takes_any_format(engine: Engine, pattern: Option<&str>) -> bool {
+    engine.is_cpu() || matches!(pattern, Some("formatAgnostic" | "broadcast" | "reduce"))
 }
 
 impl AttrLimit {

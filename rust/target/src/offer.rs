@@ -8,7 +8,7 @@ use crate::built_in::max_rank;
 use crate::fit::Fit;
 use crate::kernelless::{is_collective, needs_no_kernel};
 use crate::rewrites::{replacements_of, twin_of};
-use crate::{Engine, Kernel, Obstacle, Query, Target, Tensor};
+use crate::{Engine, Kernel, Obstacle, Query, Target, Tensor, declared};
 
 /// From the best outcome to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -41,11 +41,11 @@ pub enum Judgement<'a> {
 pub struct Offer {
     /// In the order in which GE tries them.
     pub kernels: Vec<Arc<Kernel>>,
-    /// The families for which vendors have built the op, if they have not for this target.
+    /// The families for which the op is built or declared, if it is not for this target.
     pub other_families: Vec<String>,
     /// Whether the op is a vendor's or the user's, so that none of CANN's passes rewrites it.
     pub is_custom: bool,
-    /// Whether the first kernel is an msopgen file's columns, which say nothing of any one chip.
+    /// Whether the first kernel is the definition's, whose author may list what the chip lacks.
     pub is_declared: bool,
     /// The highest rank that the code of its AI Core kernels takes, where that is known.
     pub max_rank: Option<usize>,
@@ -102,19 +102,25 @@ impl Offer {
         if needs_no_kernel(op_type) {
             return Self { settled: Some(Verdict::NoKernelNeeded), ..Self::default() };
         }
-        if target.soc().is_none() {
-            return Self::default();
-        }
+        let Some(soc) = target.soc() else { return Self::default() };
         let mut kernels = target.kernels(op_type);
         let has_custom = kernels.iter().any(|kernel| kernel.source.is_some());
-        let other_families = if has_custom { Vec::new() } else { target.other_families(op_type) };
+        let mut other_families = target.other_families(op_type);
         let is_own = |kernel: &Arc<Kernel>| kernel.source.is_none();
-        let declared = definition.and_then(|it| Some((&it.prototype, it.columns.as_ref()?)));
-        // An installed package is the better witness of what was built from an msopgen file.
-        let declared = declared.filter(|_| !has_custom && other_families.is_empty());
-        if let Some((prototype, columns)) = declared {
-            kernels.insert(0, Arc::new(Kernel::from_columns(prototype, columns)));
+        // An installed package is the better witness of a kernel that names no chip.
+        let is_installed = has_custom || !other_families.is_empty();
+        let mut is_declared = false;
+        if let Some(definition) = definition {
+            let specs = definition.kernels_for(&soc.family);
+            for spec in specs.filter(|spec| spec.family.is_some() || !is_installed) {
+                kernels.insert(0, Arc::new(declared::kernel(definition, spec)));
+                is_declared |= !spec.engine.is_cpu();
+            }
+            other_families.extend(declared::families(definition));
         }
+        other_families.retain(|_| !has_custom && !is_declared);
+        other_families.sort();
+        other_families.dedup();
 
         let is_canns = definition.is_some_and(|it| it.origin.tier <= Tier::Toolkit);
         let is_built_anywhere = !kernels.is_empty() || !other_families.is_empty();
@@ -143,11 +149,10 @@ impl Offer {
             };
         // The kernels of later chips are not written in Python, where the limit is read.
         let has_limits = kernels.first().is_some_and(|it| is_on_core(it) && is_own(it))
-            && target.soc().is_some_and(|soc| !soc.is_register_based());
+            && !soc.is_register_based();
         let mut op_types = [op_type].into_iter().chain(replacements_of(op_type).iter().copied());
         let max_rank = op_types.find_map(max_rank).filter(|_| has_limits);
         let is_built_in = target.has_built_in_tables() && !is_custom;
-        let is_declared = declared.is_some();
         Self {
             kernels,
             other_families,

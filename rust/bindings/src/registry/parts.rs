@@ -2,7 +2,8 @@
 
 use opwright_ir::{AttrType, AttrValue, DataType, DataTypeSet, Name};
 use opwright_registry::{
-    AttrSpec, Columns, Port, PortKind, PortTypes, Prototype, Row, Subgraph, Symbol, SymbolKind,
+    AttrSpec, KernelSpec, Port, PortKind, PortSpec, PortTypes, Prototype, Subgraph, Symbol,
+    SymbolKind,
 };
 use opwright_report::quoted;
 use pyo3::call::PyCallArgs;
@@ -108,13 +109,13 @@ pub fn symbol_from_py((name, kind, dtypes, operands): SymbolFields) -> PyResult<
     Ok(Symbol { name: name.into(), kind })
 }
 
-pub fn columns_to_py<'py>(py: Python<'py>, columns: &Columns) -> PyResult<Object<'py>> {
-    let row = |py, row: &Row| {
-        tuple_of(py, row, |py, &(dtype, format)| {
+pub fn columns_to_py<'py>(py: Python<'py>, kernel: &KernelSpec) -> PyResult<Object<'py>> {
+    let row = |py, port: &PortSpec| {
+        tuple_of(py, port.dtypes.iter().zip(&port.formats), |py, (&dtype, &format)| {
             Ok(PyTuple::new(py, [dtype_to_py(py, dtype)?, format_to_py(py, format)?])?.into_any())
         })
     };
-    make(py, "Columns", (tuple_of(py, &columns.inputs, row)?, tuple_of(py, &columns.outputs, row)?))
+    make(py, "Columns", (tuple_of(py, &kernel.inputs, row)?, tuple_of(py, &kernel.outputs, row)?))
 }
 
 fn dtypes_from_py<T: FromIterator<DataType>>(dtypes: &[Object]) -> PyResult<T> {

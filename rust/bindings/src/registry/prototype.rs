@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use opwright_registry::{Definition, Origin, Prototype, ShapeRule, Subgraph, Tier};
+use opwright_registry::{Definition, Engine, Origin, Prototype, ShapeRule, Subgraph, Tier};
 use opwright_report::printable;
 use pyo3::prelude::*;
 
@@ -95,10 +95,12 @@ impl PyPrototype {
         tuple_of(py, &self.0.prototype.symbols, parts::symbol_to_py)
     }
 
-    /// The combinations of dtype and format that an msopgen file lists.
+    /// The combinations of dtype and format of its AI Core kernel for every chip, if it has one.
     #[getter]
     fn columns<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.0.columns.as_ref().map(|columns| parts::columns_to_py(py, columns)).transpose()
+        let mut kernels = self.0.kernels.iter();
+        let common = kernels.find(|it| it.engine == Engine::AiCore && it.family.is_none());
+        common.map(|kernel| parts::columns_to_py(py, kernel)).transpose()
     }
 
     /// Where it came from, in words.

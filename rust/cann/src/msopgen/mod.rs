@@ -30,7 +30,7 @@ const KEYS: [&str; 6] = ["op", "input_desc", "output_desc", "attr", "language", 
 ///
 /// let text = r#"{"op": "Sink", "input_desc": [{"name": "x", "type": ["fp16", "fp32"], "format": "ND"}]}"#;
 /// let sink = &read_msopgen(text.as_bytes(), "sink.json", Tier::User).definitions[0];
-/// assert_eq!(sink.columns.as_ref().unwrap().inputs[0].len(), 2);
+/// assert_eq!(sink.kernels[0].inputs[0].dtypes.len(), 2);
 /// ```
 pub fn read_msopgen(bytes: &[u8], file: &str, tier: Tier) -> Reading {
     Sheet::read(bytes, file, tier, |bytes, sheet| {
@@ -102,6 +102,6 @@ fn read_op(entry: &Node, bytes: &[u8], sheet: &mut Sheet) -> Option<(Definition,
         attrs: attrs::read_all(attrs, bytes, faults),
         ..Prototype::default()
     };
-    let columns = tensors::columns(inputs, outputs, faults);
-    Some((Definition { columns, ..sheet.define(prototype, name) }, name))
+    let kernels = Vec::from_iter(tensors::kernel(inputs, outputs, faults));
+    Some((Definition { kernels, ..sheet.define(prototype, name) }, name))
 }

@@ -2,7 +2,7 @@
 
 use opwright_ir::{DataType, DataTypeSet, Format};
 use opwright_json::Node;
-use opwright_registry::{Columns, Port, PortKind, PortTypes, Row};
+use opwright_registry::{KernelSpec, Port, PortKind, PortSpec, PortTypes};
 use opwright_report::{Span, counted, did_you_mean, quoted};
 
 use super::fields::{check_keys, ignored, mistaken, name_of, param_type, present, shown};
@@ -11,6 +11,8 @@ use crate::reading::{Faults, UNEQUAL_COLUMNS, repeated};
 
 /// Working files give optional tensors a `default_value`, which does no harm.
 const KEYS: [&str; 5] = ["name", "param_type", "type", "format", "default_value"];
+
+type Row = Vec<(DataType, Format)>;
 
 pub(super) struct Tensor {
     pub port: Port,
@@ -41,11 +43,7 @@ fn read(item: &Node, noun: &str, faults: &mut Faults) -> Option<Tensor> {
     let (name, name_span) = name_of(item, noun, faults)?;
     check_keys(item, &KEYS, faults);
     let kinds = [PortKind::Required, PortKind::Optional, PortKind::Dynamic];
-    let kind = match param_type(item, &kinds, faults) {
-        // GE's prototypes have no optional outputs.
-        PortKind::Optional if noun == "output" => PortKind::Required,
-        kind => kind,
-    };
+    let kind = param_type(item, &kinds, faults);
 
     let mut lists = Lists { item, name, noun, faults, sound: true };
     let (dtypes, row) = lists.read();
@@ -155,12 +153,12 @@ impl<'a> Lists<'_, 'a> {
     }
 }
 
-/// The columns, if the rows of all tensors line up.
-pub(super) fn columns(
+/// The kernel for every chip, if the rows of all tensors line up.
+pub(super) fn kernel(
     inputs: Vec<Tensor>,
     outputs: Vec<Tensor>,
     faults: &mut Faults,
-) -> Option<Columns> {
+) -> Option<KernelSpec> {
     let mut rows = inputs.iter().chain(&outputs).filter_map(|tensor| {
         let (row, span) = tensor.row.as_ref()?;
         Some((&tensor.port.name, row.len(), *span))
@@ -177,8 +175,9 @@ pub(super) fn columns(
             UNEQUAL_COLUMNS.raise(message).at(span, "").at(first_span, expected).help(help)
         });
     }
-    let rows = |tensors: Vec<Tensor>| -> Option<Vec<Row>> {
-        tensors.into_iter().map(|tensor| Some(tensor.row?.0)).collect()
+    let specs = |tensors: Vec<Tensor>| -> Option<Vec<PortSpec>> {
+        tensors.into_iter().map(|tensor| Some(PortSpec::from_iter(tensor.row?.0))).collect()
     };
-    aligned.then_some(Columns { inputs: rows(inputs)?, outputs: rows(outputs)? })
+    let (inputs, outputs) = (specs(inputs)?, specs(outputs)?);
+    aligned.then(|| KernelSpec { inputs, outputs, ..KernelSpec::default() })
 }

@@ -16,7 +16,7 @@ mod write;
 use std::io;
 use std::path::Path;
 
-use opwright_registry::Definition;
+use opwright_registry::{Definition, Origin, Prototype};
 pub(crate) use read::Snapshot;
 use serde::{Deserialize, Serialize};
 pub(crate) use write::write;
@@ -24,7 +24,7 @@ pub(crate) use write::write;
 const SIGNATURE: &[u8] = b"\x89OPWSNAP\r\n\x1a\n";
 /// The part of the signature that survives a change of line ends.
 const MARK: usize = 8;
-/// Goes up with every change to [`Manifest`] or to the serial form of a [`Definition`].
+/// Goes up with every change to [`Manifest`] or to the serial form of an [`OpRecord`].
 const VERSION: u32 = 2;
 /// Version 2 only adds the attr whose default is unknown.
 const OLDEST_VERSION: u32 = 1;
@@ -35,10 +35,18 @@ const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     release: Option<String>,
-    /// A list of [`Definition`]s.
+    /// A list of [`OpRecord`]s.
     definitions: Piece,
     soc_files: Vec<(String, Piece)>,
     tables: Vec<TableRecord>,
+}
+
+/// All that a header says of an op.
+#[derive(Serialize, Deserialize)]
+struct OpRecord {
+    prototype: Prototype,
+    origin: Origin,
+    reserved: Option<()>,
 }
 
 #[derive(Serialize, Deserialize)]

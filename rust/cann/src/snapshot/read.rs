@@ -5,11 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
-use opwright_registry::Definition;
+use opwright_registry::{Definition, ShapeRule};
 use opwright_report::{LFS_POINTER, is_lfs_pointer};
 use opwright_target::{Catalog, Engine, MAX_FILE_BYTES, Resource, TableFile};
 
-use super::{MAX_SNAPSHOT_BYTES, Manifest, OLDEST_VERSION, Piece, SIGNATURE, VERSION, is_snapshot};
+use super::{
+    MAX_SNAPSHOT_BYTES, Manifest, OLDEST_VERSION, OpRecord, Piece, SIGNATURE, VERSION, is_snapshot,
+};
 use crate::kernel_tables::read_at_most;
 
 pub(crate) struct Snapshot {
@@ -59,8 +61,10 @@ impl Snapshot {
 
     pub fn definitions(&self) -> io::Result<Vec<Definition>> {
         let bytes = self.resource(&self.manifest.definitions).read()?;
-        postcard::from_bytes(&bytes)
-            .map_err(|_| damaged(&self.name, "its prototypes are unreadable"))
+        let records: Vec<OpRecord> = postcard::from_bytes(&bytes)
+            .map_err(|_| damaged(&self.name, "its prototypes are unreadable"))?;
+        let define = |it: OpRecord| Definition::new(it.prototype, ShapeRule::default(), it.origin);
+        Ok(records.into_iter().map(define).collect())
     }
 
     pub fn catalog(&self) -> Catalog {
@@ -96,7 +100,7 @@ fn refusal(name: &str, cause: &str) -> io::Error {
 
 #[cfg(test)]
 mod tests {
-    use opwright_registry::{Origin, Prototype, Registry, ShapeRule, Tier};
+    use opwright_registry::{Origin, Prototype, Registry, Tier};
     use opwright_target::Target;
 
     use super::*;

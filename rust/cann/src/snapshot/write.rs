@@ -4,10 +4,10 @@ use std::io;
 use std::path::Path;
 
 use miniz_oxide::deflate::compress_to_vec;
-use opwright_registry::{Definition, Registry};
+use opwright_registry::{Definition, Origin, Registry};
 use opwright_target::{Catalog, Resource};
 
-use super::{Manifest, Piece, SIGNATURE, TableRecord, VERSION};
+use super::{Manifest, OpRecord, Piece, SIGNATURE, TableRecord, VERSION};
 
 const COMPRESSION_LEVEL: u8 = 7;
 
@@ -38,13 +38,15 @@ pub(crate) fn write(registry: &Registry, catalog: &Catalog) -> io::Result<Vec<u8
     Ok([SIGNATURE, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat())
 }
 
-fn portable(registry: &Registry) -> Vec<Definition> {
-    let mut definitions: Vec<_> = registry.definitions().map(|it| Definition::clone(it)).collect();
-    definitions.sort_by(|a, b| a.prototype.op_type.cmp(&b.prototype.op_type));
-    for definition in &mut definitions {
-        definition.origin.place = without_folders(&definition.origin.place);
-    }
-    definitions
+fn portable(registry: &Registry) -> Vec<OpRecord> {
+    let record = |Definition { prototype, origin, .. }: &Definition| OpRecord {
+        prototype: prototype.clone(),
+        origin: Origin { tier: origin.tier, place: without_folders(&origin.place) },
+        reserved: None,
+    };
+    let mut records: Vec<_> = registry.definitions().map(|it| record(it)).collect();
+    records.sort_by(|a, b| a.prototype.op_type.cmp(&b.prototype.op_type));
+    records
 }
 
 fn without_folders(place: &str) -> String {
