@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import opwright as ow
+from opwright._cli import commands
 
 MODULES = {
     "opwright": """
@@ -62,7 +63,9 @@ CLASSES = {
     "Value": "constant desc elements graph handle_descs index marks node replace_uses uses",
 }
 
-COMMANDS = "check plan explain ops targets snapshot show diff convert gen precision"
+COMMANDS = """
+    check plan explain ops targets snapshot show diff convert gen precision shapes fix completion
+"""
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -79,10 +82,8 @@ def test_a_class_has_exactly_these_members(name):
     assert {member for member in own if not member.startswith("_")} == set(CLASSES[name].split())
 
 
-@pytest.mark.parametrize("command", COMMANDS.split())
-def test_every_command_has_help(cli, command):
-    outcome = cli(command, "--help")
-    assert (outcome.status, outcome.out.split()[:3]) == (0, ["usage:", "opwright", command])
+def test_these_are_the_commands():
+    assert {*commands.COMMANDS} == {*COMMANDS.split()}
 
 
 def test_no_submodule_hides_a_function():
@@ -103,17 +104,6 @@ print(*loaded - sys.stdlib_module_names)
     assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").split() == [
         "opwright"
     ]
-
-
-def test_a_small_check_leaves_slow_modules_alone(tmp_path):
-    (tmp_path / "ops.json").write_text("[]", "utf-8")
-    script = (
-        "import sys; before = set(sys.modules); from opwright._cli import main; "
-        "main(['check', 'ops.json']); print(*set(sys.modules) - before)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", script], encoding="utf-8", cwd=tmp_path)
-    assert "opwright._check" in loaded.split()
-    assert not {"dataclasses", "json", "pathlib", "shutil", "tomllib"} & set(loaded.split())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
 
 from opwright._checks import Checks
 from opwright._core import Report, driver
@@ -17,7 +16,10 @@ from opwright._errors import (
 from opwright._paths import source_path
 from opwright._registry import Registry, resolve
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from typing_extensions import Unpack
 
     from opwright._core.target import Target

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from opwright._core import Report, check_op_lists, driver
 from opwright._core.target import Settings
@@ -18,6 +17,7 @@ from opwright._errors import (
     file_error,
 )
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from opwright.lowering.flags import ModelFlags
 

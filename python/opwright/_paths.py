@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from opwright._errors import InvalidTypeError, InvalidValueError, file_error
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from opwright._core import Report, driver
 from opwright._core import registry as core
@@ -13,6 +12,7 @@ from opwright._paths import read_file, shown_path
 from opwright._rules import PYTHON_NOT_RUN
 from opwright._scope import RegistryState, Scope
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from opwright._core import Report, did_you_mean
 from opwright._core.registry import Prototype as Prototype
@@ -13,11 +12,12 @@ from opwright._paths import as_path
 from opwright._prototype_files import Loader, PrototypeError
 from opwright._scope import DEFAULT, SCOPE, RegistryState, Scope
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from opwright.custom_op._rule import Declaration
     from opwright.custom_op._script import Script
-
-_T = TypeVar("_T")
 
 
 class Registry(RegistryState, Mapping[str, Prototype]):
@@ -54,12 +54,10 @@ class Registry(RegistryState, Mapping[str, Prototype]):
         raise UnknownNameError(f"unknown op type {op_type!r}{f': {advice}' if advice else ''}")
 
     # Mapping's own would look for the nearest name at every miss.
-    @overload
-    def get(self, op_type: str, /) -> Prototype | None: ...
-    @overload
-    def get(self, op_type: str, /, default: Prototype | _T) -> Prototype | _T: ...
-    def get(self, op_type: str, /, default: object = None) -> object:
-        return self._find(op_type) or default
+    if not TYPE_CHECKING:
+
+        def get(self, op_type: str, /, default: object = None) -> object:
+            return self._find(op_type) or default
 
     def __contains__(self, op_type: object) -> bool:
         return self._find(op_type) is not None
@@ -86,7 +84,7 @@ DEFAULT.move_to(Registry.__new__(Registry))
 
 def declaring() -> Registry:
     """The registry that is running a Python file, or else the default one."""
-    return cast("Registry", SCOPE.get().registry)
+    return SCOPE.get().registry  # type: ignore[return-value]
 
 
 def resolve(registry: Registry | None) -> Registry:

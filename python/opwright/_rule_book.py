@@ -19,7 +19,7 @@ def rules_by_topic() -> dict[str, list[Rule]]:
     topics["Models"].append(UNMATCHED_ENTRY)
     topics["Op YAML"] = list(OP_YAML_RULES)
     return {
-        topic: [rule._replace(doc=textwrap.dedent(rule.doc).strip()) for rule in rules]
+        topic: [Rule(it.name, it.severity, textwrap.dedent(it.doc).strip()) for it in rules]
         for topic, rules in topics.items()
     }
 

@@ -1,15 +1,20 @@
 """Rules: the stable names under which diagnostics are raised."""
 
-from typing import Any, Literal, NamedTuple
+from __future__ import annotations
 
 from opwright._core import Diagnostic
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
 
-class Rule(NamedTuple):
-    name: str
-    severity: Literal["error", "warning"]
-    doc: str
-    """Markdown for `opwright explain` and the rule reference. It opens with a summary."""
+
+class Rule:
+    def __init__(self, name: str, severity: Literal["error", "warning"], doc: str) -> None:
+        self.name = name
+        self.severity = severity
+        self.doc = doc
+        """Markdown for `opwright explain` and the rule reference. It opens with a summary."""
 
     def diagnose(self, message: str, **details: Any) -> Diagnostic:
         """`details` are the keywords of `Diagnostic`."""

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import TextIO
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
 
 # Windows' classic console prints escape sequences as they are. Newer terminals set one of these.
 _WINDOWS_TERMINAL_VARIABLES = ("WT_SESSION", "TERM_PROGRAM", "TERM")

@@ -1,21 +1,21 @@
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING
-
 from opwright._check import NOTHING_FOUND, found_nothing
 from opwright._checks import Checks
 from opwright._cli import FAULTY_INPUT, WRONG_CALL, options, output
 from opwright._cli.config import NO_CONFIG, Config
 from opwright._cli.loading import users_code
+from opwright._cli.model_flags import add_model_flags
 from opwright._cli.selection import Selection
 from opwright._core import Report
 from opwright._core.atc import Command
 from opwright._errors import InvalidValueError
 from opwright._registry import Registry
-from opwright.lowering.flags import add_model_flags
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
     from opwright._builds import Builds
 
 
@@ -29,7 +29,9 @@ def configure(parser: ArgumentParser) -> None:
         parser.add_argument(flag, action="append", default=[], metavar="FILE", help=summary)
     options.add_target_flags(parser)
     parser.add_argument(
-        "--cann", metavar="RELEASE", help="such as 8.5 (default: the toolkit's, or else the newest)"
+        "--cann",
+        metavar="RELEASE",
+        help="judge as this release of CANN, such as 8.5 (default: the toolkit's, or the newest)",
     )
     parser.add_argument(
         "--set",
@@ -37,11 +39,13 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         type=_assignment,
         metavar="NAME=VALUE",
-        help="a value for a variable that a script leaves open, such as bs=1,4 (repeatable)",
+        help="give a variable of a shell script its values, such as bs=1,4 (repeatable)",
     )
     options.add_registry_flags(parser)
     output.add_format_flag(parser)
-    parser.add_argument("--jobs", "-j", type=int, metavar="N", help="threads (default: all cores)")
+    parser.add_argument(
+        "--jobs", "-j", type=int, metavar="N", help="how many threads to use (default: all cores)"
+    )
     parser.add_argument(
         "--strict",
         action="store_true",
@@ -49,7 +53,7 @@ def configure(parser: ArgumentParser) -> None:
         help="fail on warnings too, and if there is nothing to check",
     )
     parser.add_argument(
-        "--ignore", action="append", metavar="RULE", help="leave a rule out (repeatable)"
+        "--ignore", action="append", metavar="RULE", help="do not report this rule (repeatable)"
     )
     parser.add_argument(
         "--exclude",
@@ -62,15 +66,25 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="skip a named file that a folder search would skip",
     )
-    parser.add_argument("--fix", action="store_true", help="make the certain edits to op lists")
+    parser.add_argument(
+        "--fix",
+        action="store_true",
+        help="correct the faults of op lists that have only one correction",
+    )
     parser.add_argument("--force", action="store_true", help="let --fix change a read-only list")
-    parser.add_argument("--methods", metavar="FILE", help="the fallback functions of op YAML")
+    parser.add_argument(
+        "--methods",
+        metavar="FILE",
+        help="a Python file with the fallback functions that op YAML names",
+    )
     add_model_flags(parser)
 
 
 def _assignment(text: str) -> tuple[str, str]:
     name, has_value, value = text.partition("=")
     if not has_value:
+        from argparse import ArgumentTypeError
+
         raise ArgumentTypeError(f"expected NAME=VALUE, such as soc=Ascend310P3, found {text!r}")
     return name, value
 
@@ -138,7 +152,7 @@ def _check_by_config(
         with users_code():
             if builds is not None:
                 # A command names its own chip, so the project's chips do not apply to it.
-                bare = _with(Namespace(**{**vars(args), "soc": args.soc or []}), config)
+                bare = _with(args, config, soc=args.soc or [])
                 bare_settings = options.settings_from(bare, registries[paths])
                 builds.add_scripts(files, checks, bare_settings)
                 if "models" in config.values and not flags.are_given():
@@ -185,8 +199,8 @@ def _outcome(checks: Checks, args: Namespace) -> tuple[Report, int]:
     return report, WRONG_CALL if checks.failures else 0 if has_passed else FAULTY_INPUT
 
 
-def _with(args: Namespace, config: Config) -> Namespace:
-    return Namespace(**vars(args), config=config)
+def _with(args: Namespace, config: Config, **changes: object) -> Namespace:
+    return type(args)(**vars(args) | changes, config=config)
 
 
 def _config_of_output(args: Namespace, configs: list[Config]) -> Config:

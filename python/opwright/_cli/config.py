@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from opwright._core import did_you_mean, driver
 from opwright._errors import InvalidValueError
 from opwright._paths import checked_path, is_repository, read_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _TYPES: dict[str, type] = {
     "soc": list,

@@ -7,12 +7,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from opwright._cli import graphs, options, writing
+from opwright._cli.model_flags import add_model_flags
 from opwright._core import files
 from opwright._errors import InvalidValueError
 from opwright._graph_files import write_graph
 from opwright._output_kinds import OP_LIST
 from opwright._writing import Output
-from opwright.lowering.flags import add_model_flags
 
 _OUTPUT_SUFFIXES = (".air", ".txt", ".pbtxt", ".json")
 

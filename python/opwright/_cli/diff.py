@@ -5,21 +5,21 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli import graphs, options
+from opwright._cli.model_flags import add_model_flags
 from opwright._cli.writing import print_text
 from opwright._core import files
 from opwright._errors import InvalidValueError
 from opwright._terminal import wants_color
-from opwright.lowering.flags import add_model_flags
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("before", metavar="A", help=graphs.KINDS)
-    parser.add_argument("after", metavar="B", help="the same, at a later step")
+    parser.add_argument("before", metavar="OLD_FILE", help=graphs.KINDS)
+    parser.add_argument("after", metavar="NEW_FILE", help="the file to compare it with")
     parser.add_argument(
         "--format",
         choices=["text", "summary", "json"],
         default="text",
-        help="summary gives only the totals (default: text)",
+        help="summary prints only the totals (default: text)",
     )
     parser.add_argument(
         "--ignore-private", action="store_true", help="skip the attrs that start with _"

@@ -4,13 +4,13 @@ import textwrap
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli import options
+from opwright._cli.model_flags import add_model_flags
 from opwright._core.atc import all_codes
 from opwright._core.target import Settings
 from opwright._errors import InvalidValueError
 from opwright._explain import WIDTH, explanation_of
 from opwright._registry import resolve
 from opwright._rule_book import rules_by_topic, summary_of
-from opwright.lowering.flags import add_model_flags
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,18 +7,21 @@ from argparse import ArgumentParser, Namespace
 
 from opwright._cli import options, writing
 from opwright._cli.loading import users_code
+from opwright._cli.model_flags import add_model_flags
 from opwright._cli.samples import add_input_flag
 from opwright._core import printable
 from opwright._errors import InvalidValueError, MissingExtraError, ProofError
 from opwright._samples import from_flags
-from opwright.lowering.flags import add_model_flags
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", metavar="MODEL", help="an .onnx file")
     parser.add_argument("-o", "--output", metavar="OUT", help="the .onnx file to write")
     parser.add_argument(
-        "--opset", type=int, metavar="N", help="from 11 to 18 (default: kept if atc reads it)"
+        "--opset",
+        type=int,
+        metavar="N",
+        help="the opset to write, from 11 to 18 (default: the model's, if atc reads it)",
     )
     add_input_flag(parser)
     parser.add_argument(
@@ -41,7 +44,9 @@ def configure(parser: ArgumentParser) -> None:
     inexact.add_argument(
         "--narrow-int64", action="store_true", help="make int64 inputs int32, and compute in int32"
     )
-    parser.add_argument("--cann", metavar="RELEASE", help="as for `check`, such as 8.5")
+    parser.add_argument(
+        "--cann", metavar="RELEASE", help="the release of CANN to write for, such as 8.5"
+    )
     writing.add_force_flag(parser)
     options.add_registry_flags(parser)
     options.add_target_flags(parser)

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import TYPE_CHECKING
 
 from opwright._core import Diagnostic, Report
 from opwright._errors import InvalidValueError
@@ -14,6 +13,7 @@ from opwright._paths import as_path
 from opwright._prototype_files import Loader
 from opwright._registry import Registry
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 

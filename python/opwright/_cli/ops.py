@@ -34,7 +34,12 @@ def configure(parser: ArgumentParser) -> None:
         "(default: list them all)",
     )
     add_registry_flags(parser)
-    parser.add_argument("--format", choices=["text", "json"], default="text")
+    parser.add_argument(
+        "--format",
+        choices=["text", "json"],
+        default="text",
+        help="the form of the output (default: text)",
+    )
 
 
 def run(args: Namespace) -> int:

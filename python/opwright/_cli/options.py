@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from opwright._cli.config import NO_CONFIG, Config, Configs
 from opwright._cli.loading import from_command_line
@@ -16,6 +14,11 @@ from opwright._errors import DiagnosedError
 from opwright._paths import as_path
 from opwright._registry import Registry
 from opwright.lowering.flags import ModelFlags
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
 
 # The arguments in which the commands take their inputs.
 _INPUTS = ("path", "file", "model", "singleop", "before", "after")
@@ -54,7 +57,7 @@ def add_target_flags(parser: ArgumentParser) -> None:
         "--precision-mode",
         "--precision_mode_v2",
         metavar="MODE",
-        help="as for atc, such as must_keep_origin_dtype",
+        help="atc's precision mode, such as must_keep_origin_dtype",
     )
 
 

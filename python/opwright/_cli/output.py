@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import sys
-from argparse import ArgumentParser, Namespace
 
 from opwright._cli.options import option
 from opwright._core import Diagnostic, Report
@@ -12,13 +11,19 @@ from opwright._errors import Error, FileError, InvalidValueError
 from opwright._rules import UNREADABLE_FILE
 from opwright._terminal import wants_color
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
 _FORMATS = ("text", "json", "sarif", "github")
 _GE_CODE_OF_ERRNO: dict[int | None, str] = {errno.ENOENT: "E10023", errno.EISDIR: "E10025"}
 
 
 def add_format_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--format", choices=_FORMATS, help="github prints annotations for Actions (default: text)"
+        "--format",
+        choices=_FORMATS,
+        help="the form of the report; github is for GitHub Actions (default: text)",
     )
 
 

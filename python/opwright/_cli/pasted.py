@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
-from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from opwright._core.atc import Command, flag_names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 # These are atc's spellings of its own flags too.
 _ALSO_ATCS = ("-h", "--soc", "--precision-mode")

@@ -7,10 +7,10 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from opwright._checks import STANDARD_INPUT
 from opwright._cli import FAULTY_INPUT, options, output
+from opwright._cli.model_flags import add_model_flags
 from opwright._core import Report, driver, printable
 from opwright._errors import InvalidValueError, OpListError
 from opwright._op_list import parse_op_list
-from opwright.lowering.flags import OneInput, add_model_flags
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     output.add_format_flag(parser)
     # An atc command works when pasted, though no other flag of it changes a file's name.
     shown = len(parser._actions)
-    parser.add_argument("--singleop", action=OneInput)
+    parser.add_argument("--singleop", action="once")
     options.add_target_flags(parser)
     add_model_flags(parser)
     for action in parser._actions[shown:]:

@@ -11,6 +11,7 @@ from opwright._cli.samples import add_input_flag
 from opwright._core import printable
 from opwright._errors import InvalidValueError, MissingExtraError
 from opwright._samples import from_flags
+from opwright.lowering.flags import SHAPE_FLAGS
 from opwright.lowering.keywords import FlagKeywords
 
 
@@ -38,8 +39,10 @@ def configure(parser: ArgumentParser) -> None:
         choices=("saturate", "infinity"),
         help="what overflow gives, if you switch that at run time (default: as the chip does)",
     )
-    parser.add_argument("--input_shape", default="", metavar="TEXT", help="as for atc")
-    parser.add_argument("--out_nodes", default="", metavar="TEXT", help="as for atc")
+    parser.add_argument(
+        "--input_shape", default="", metavar="TEXT", help=SHAPE_FLAGS["input_shape"]
+    )
+    parser.add_argument("--out_nodes", default="", metavar="TEXT", help=SHAPE_FLAGS["out_nodes"])
     parser.add_argument(
         "--dim",
         action="append",

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from opwright._checks import STANDARD_INPUT
 from opwright._cli.config import Config, Configs
 from opwright._core import driver
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Namespace
+
     from opwright._core.driver import _Purpose
 
 

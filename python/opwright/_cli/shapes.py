@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from opwright._cli import FAULTY_INPUT, graphs, options
 from opwright._cli.loading import users_code
+from opwright._cli.model_flags import add_model_flags
 from opwright.lowering.driver import opened
-from opwright.lowering.flags import add_model_flags
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from opwright._cli import graphs, options, writing
 from opwright._cli.loading import users_code
+from opwright._cli.model_flags import add_model_flags
 from opwright._core import Report, files
 from opwright._errors import InvalidValueError
 from opwright._graph import Graph, check_graph
 from opwright._output_kinds import DOT_VIEW, JSON_VIEW, PAGE_VIEW, TEXT_VIEW
 from opwright._registry import Registry
 from opwright._writing import Guard
-from opwright.lowering.flags import add_model_flags
 
 _KINDS = {
     "summary": TEXT_VIEW,

@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the file to write")
     add_force_flag(parser)
     add_registry_flags(parser)
-    parser.epilog = "Of the --ops paths, only installed vendor packages go into the snapshot."
+    parser.epilog = "From the --ops paths, only installed vendor packages go into the snapshot."
 
 
 def run(args: Namespace) -> int:

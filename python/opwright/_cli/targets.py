@@ -38,7 +38,12 @@ _OVERVIEW = ["name", "family", "ai_cores", "vector_cores", "unified_buffer", "me
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("chip", nargs="?", metavar="SOC", help="the chip to describe")
     parser.add_argument("--op", metavar="TYPE", help="show the chip's kernels for an op type")
-    parser.add_argument("--format", choices=["text", "json"], default="text")
+    parser.add_argument(
+        "--format",
+        choices=["text", "json"],
+        default="text",
+        help="the form of the output (default: text)",
+    )
     add_registry_flags(parser)
 
 

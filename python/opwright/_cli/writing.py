@@ -12,7 +12,9 @@ from opwright._writing import Guard, Output, OutputKind
 
 
 def add_force_flag(parser: ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="replace a protected file too")
+    parser.add_argument(
+        "--force", action="store_true", help="replace the output file even if it is protected"
+    )
 
 
 def guard_from(args: Namespace, registry: Registry, first_argument: str | None = None) -> Guard:

@@ -4,10 +4,9 @@ To teach it an op, `register` a `Row`, or write a function under `lowers`. The n
 are public, and the submodules are not.
 """
 
-from typing import TYPE_CHECKING
-
 from opwright._lazy import lazy_exports as _lazy_exports
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from opwright.lowering import converters as converters
     from opwright.lowering.adapter import lowers as lowers

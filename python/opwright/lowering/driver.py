@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from opwright._core import Report
 from opwright._core.graph import Graph
@@ -16,11 +15,13 @@ from opwright._paths import StrPath, checked_path
 from opwright._progress import Progress
 from opwright._registry import Registry, resolve
 from opwright.lowering.flags import ModelFlags
-from opwright.lowering.keywords import FlagKeywords, flags_from
 from opwright.lowering.onnx_hooks import Hooks
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from opwright.lowering.keywords import FlagKeywords
 
 
 def lower(
@@ -31,6 +32,8 @@ def lower(
     The keywords are atc's flags, in atc's spelling; `input_shape` may also map names to dims, and
     `out_nodes` may be a list. With gears, each one is tried, and the graph's ranges cover them all.
     """
+    from opwright.lowering.keywords import flags_from
+
     registry, flags = resolve(registry), flags_from(keywords)
     with opened(path, registry) as model:
         return model.lower(flags, flags.dim, registry)

@@ -34,7 +34,7 @@ def flags_from(keywords: FlagKeywords) -> ModelFlags:
     if not all(isinstance(text, str) for text in texts.values()):
         raise InvalidTypeError('give atc\'s flags as text, such as dynamic_batch_size="1,2,4"')
     settings = tuple(f"{name}={size}" for name, size in dims.items())
-    return ModelFlags(dim=settings)._replace(**texts)  # type: ignore[arg-type]
+    return ModelFlags(dim=settings, **texts)
 
 
 def _joined(items: object, separator: str) -> str:

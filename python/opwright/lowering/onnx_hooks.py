@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from opwright._core import Tensor
 from opwright._core import lowering as core
 from opwright._errors import MissingExtraError
 from opwright._progress import Progress
 from opwright._registry import Registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Hooks:

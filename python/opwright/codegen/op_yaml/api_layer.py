@@ -59,7 +59,7 @@ class ApiLayer:
     def __init__(self, tree: Tree, faults: Faults, incomplete: Literal["error", "warning"]) -> None:
         self.tree = tree
         self._faults = faults
-        self._incomplete: Rule = API_INCOMPLETE._replace(severity=incomplete)
+        self._incomplete = Rule(API_INCOMPLETE.name, incomplete, API_INCOMPLETE.doc)
         self.class_names = tree.api_class_names()
         self.cpp_functions = cpp_functions(tree, faults)
         self._functions_by_op = {function.op.name: function for function in self.cpp_functions}

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 def without_settled_dims(job: Job, flags: ModelFlags) -> ModelFlags:
     """A dim that is fixed has no name any more, so the model records which `--dim` it has had."""
     settled = job.model.metadata_props.get(_SETTLED, "").split(";")
-    return flags._replace(dim=tuple(it for it in flags.dim if it not in settled))
+    return flags.replace(dim=tuple(it for it in flags.dim if it not in settled))
 
 
 def settle_dims(job: Job, flags: ModelFlags) -> None:
