@@ -22,6 +22,7 @@ MODULES = {
         register_op run Shapes shapes Explanation explain Precision precision Fixed ProofError fix
     """,
     "opwright.custom_op": """
+        AiCore AiCpu Mark
         AttrType DTypeVar DTypes DataType InputType Named OpAttr OpInput OpOutput OpProtoDescriptor
         OutputType Tensor TensorDesc clear_registered_op_protos
         get_registered_op_proto_by_descriptor_key get_registered_op_proto_by_op_type
@@ -38,10 +39,12 @@ CLASSES = {
     "Diagnostic": "column edits file ge_code help index line message node pointer rule severity",
     "Report": "diagnostics notes ok op_count to_json",
     "Tensor": "desc from_bytes numpy tobytes",
-    "TensorDesc": "data_type format origin_format origin_shape shape shape_range sub_format",
+    "TensorDesc": """
+        const_value data_type format origin_format origin_shape shape shape_range sub_format
+    """,
     "Registry": "copy get items keys load values",
     "Prototype": """
-        attrs columns inputs op_type origin outputs shape_rule subgraphs symbols tier
+        attrs columns inputs kernels onnx_ops op_type origin outputs shape_rule subgraphs symbols tier
     """,
     "Target": """
         built_in_tables cann_version kernel_counts kind name soc storage_shape storage_size toolkit

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from opwright._enums import DataType, Format
@@ -49,3 +50,38 @@ class Columns(NamedTuple):
 
     inputs: tuple[tuple[tuple[DataType, Format], ...], ...]
     outputs: tuple[tuple[tuple[DataType, Format], ...], ...]
+
+
+class KernelPort(NamedTuple):
+    """On the AI Core, position `i` across all lists of all ports is one combination."""
+
+    dtypes: tuple[DataType, ...] = ()
+    """Empty where they are not known."""
+    formats: tuple[Format, ...] = ()
+    """One for each dtype, or none on a CPU."""
+    unknown_shape_formats: tuple[Format, ...] = ()
+    kind: PortKind | None = None
+    """Set only where it is not that of the prototype's port."""
+    marks: tuple[str, ...] = ()
+    """As an OpDef spells them, such as `AutoContiguous()`."""
+
+
+class Kernel(NamedTuple):
+    engine: str
+    """Such as `AI Core` or `AI CPU`."""
+    family: str | None
+    """In lower case. `None` stands for every chip that has no kernel of its own on that engine."""
+    inputs: tuple[KernelPort, ...]
+    outputs: tuple[KernelPort, ...]
+    settings: tuple[tuple[str, str], ...] = ()
+    """The flags of its config, and the pairs of `ExtendCfgInfo`."""
+
+    @property
+    def ports(self) -> tuple[KernelPort, ...]:
+        return self.inputs + self.outputs
+
+
+def dtypes_across(kernels: Iterable[Kernel], position: int) -> tuple[DataType, ...] | None:
+    """Those that any kernel lists for the port at `position`, as `Port.dtypes` holds them."""
+    listed = {dtype for kernel in kernels for dtype in kernel.ports[position].dtypes}
+    return tuple(sorted(listed - {DataType.DT_UNDEFINED})) or None

@@ -5,25 +5,33 @@ from typing import Literal, final
 from typing_extensions import Self, disjoint_base
 
 from opwright._core import Report, TensorDesc
-from opwright._prototype_parts import Attr, Columns, Port, Subgraph, Symbol
+from opwright._enums import DataType
+from opwright._prototype_parts import Attr, Columns, Kernel, Port, Subgraph, Symbol
 from opwright.custom_op import OpProtoDescriptor
 
 __all__ = [
+    "CONFIG_FLAGS",
     "DTYPE_SETS",
     "HEADER_ATTR_TYPES",
     "MAX_FILE_BYTES",
     "Declarations",
+    "Extent",
     "Prototype",
     "Registry",
+    "combine_dims",
     "exact_hash",
     "exactly_equal",
+    "family_of",
     "load_header",
     "load_installed",
     "load_msopgen",
     "load_snapshot",
     "logical_desc",
+    "promoted",
 ]
 
+CONFIG_FLAGS: list[tuple[str, str, str]]
+"""Rows of a method of `OpAICoreConfig`, the key that it sets, and the default."""
 DTYPE_SETS: dict[str, list[int]]
 """The numbers of the dtypes in each of GE's sets, such as `NumberType`."""
 HEADER_ATTR_TYPES: dict[str, str]
@@ -32,11 +40,19 @@ MAX_FILE_BYTES: int
 
 def exactly_equal(left: object, right: object) -> bool: ...
 def exact_hash(value: object) -> int: ...
-def logical_desc(desc: TensorDesc) -> TensorDesc: ...
+def logical_desc(given: TensorDesc) -> TensorDesc: ...
+def combine_dims(left: int, operator: str, right: int) -> int: ...
+def promoted(left: DataType, right: DataType) -> DataType | None: ...
+def family_of(chip: str) -> str | None: ...
 def load_header(registry: Registry, content: bytes, file: str) -> Report: ...
 def load_msopgen(registry: Registry, content: bytes, file: str) -> Report: ...
 def load_snapshot(registry: Registry, path: str | PathLike[str]) -> Report: ...
 def load_installed(registry: Registry, path: str | PathLike[str]) -> Report | None: ...
+
+@final
+class Extent:
+    def note_equality(self, size: int) -> None: ...
+    def note_order(self, other: int) -> None: ...
 
 @disjoint_base
 class Registry:
@@ -77,6 +93,15 @@ class Prototype:
     def symbols(self) -> tuple[Symbol, ...]: ...
     @property
     def columns(self) -> Columns | None: ...
+    @property
+    def kernels(self) -> tuple[Kernel, ...]: ...
+    @property
+    def onnx_ops(self) -> tuple[str, ...]: ...
+    @property
+    def _other_calls(self) -> list[str]: ...
+    def _with(
+        self, kernels: Sequence[Kernel], onnx_ops: Sequence[str] | None = None
+    ) -> Prototype: ...
     @property
     def origin(self) -> str: ...
     @property

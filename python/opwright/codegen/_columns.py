@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
 import opwright._core as _core
 from opwright._core import TensorDesc
+from opwright._core.registry import promoted
 from opwright._enums import DataType, Format
 from opwright._errors import Error, InvalidValueError
 from opwright._prototype_parts import Port, Symbol
@@ -171,7 +171,7 @@ class _Derivation:
             operands = [choice.get(operand) for operand in symbol.operands]
             result = operands[0]
             for operand in operands[1:]:
-                result = _promoted(result, operand)
+                result = None if result is None or operand is None else promoted(result, operand)
             if result is not None:
                 choice[symbol.name] = result
         if not choice.keys() >= set(self._variables):
@@ -234,16 +234,3 @@ def promotions_in_order(symbols: Mapping[str, Symbol]) -> list[Symbol]:
         ordered += ready
         known.update(symbol.name for symbol in ready)
     return ordered
-
-
-@cache
-def _promoted(left: DataType | None, right: DataType | None) -> DataType | None:
-    """The result of the built-in Mul is GE's promotion of its inputs."""
-    if left is None or right is None or left == right:
-        return left if left == right else None
-    try:
-        operands = [TensorDesc([], left), TensorDesc([], right)]
-        [result] = _core.infer("Mul", operands, {}, _core.registry.Registry())
-    except Error:
-        return None
-    return DataType(result.data_type) if result.data_type in REAL_DTYPES else None

@@ -18,16 +18,21 @@ from opwright.custom_op._descriptor import (
     OpProtoDescriptor,
     OutputType,
 )
-from opwright.custom_op._markers import DTypes, DTypeVar, Named
+from opwright.custom_op._kernels import AiCore, AiCpu
+from opwright.custom_op._markers import DTypes, DTypeVar, Mark, Named
+from opwright.custom_op._prototype import prototype_of
 from opwright.custom_op._rule import Declaration
 from opwright.custom_op._signature import read_signature
 
 __all__ = [
+    "AiCore",
+    "AiCpu",
     "AttrType",
     "DTypeVar",
     "DTypes",
     "DataType",
     "InputType",
+    "Mark",
     "Named",
     "OpAttr",
     "OpInput",
@@ -48,12 +53,19 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def register_op(
-    *, op_type: str, mutates_args: Sequence[str] | Sequence[tuple[str, int]] = ()
+    *,
+    op_type: str,
+    mutates_args: Sequence[str] | Sequence[tuple[str, int]] = (),
+    kernels: Sequence[AiCore | AiCpu] = (),
+    onnx: str | Sequence[str] = (),
 ) -> Callable[[_F], _F]:
     """Declares an op. Positional parameters are its inputs, and keyword-only ones its attrs.
 
     `mutates_args` names the inputs that the op changes in place: either in the order of the outputs
     that stand for them, or as `(input name, output index)` pairs.
+
+    `kernels` says which chips run the op, and on which dtypes. `onnx` names the ONNX ops that its
+    plugin takes, as in `"ai.onnx::11::Celu"`. GE's own decorator has neither.
     """
     if not isinstance(op_type, str) or not op_type:
         raise InvalidTypeError(f"expected a non-empty string as op_type, found {op_type!r}")
@@ -62,8 +74,9 @@ def register_op(
 
     def decorate(function: _F) -> _F:
         try:
-            declaration = Declaration(*read_signature(op_type, function, mutates_args))
-            descriptor = SCOPE.get().declare(declaration)
+            descriptor, convention = read_signature(op_type, function, mutates_args)
+            prototype = prototype_of(descriptor, convention.ports, kernels, onnx)
+            descriptor = SCOPE.get().declare(Declaration(descriptor, convention, prototype))
         except (InvalidTypeError, InvalidValueError) as error:
             raise type(error)(f"cannot declare {op_type}: {error}") from error.__cause__
         vars(function)["__ge_op_proto_descriptor__"] = descriptor

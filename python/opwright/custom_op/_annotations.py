@@ -12,7 +12,7 @@ from opwright._enums import DataType
 from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright.custom_op import _ge
 from opwright.custom_op._descriptor import AttrType, InputType
-from opwright.custom_op._markers import DTypes, DTypeVar, Named
+from opwright.custom_op._markers import DTypes, DTypeVar, Mark, Named
 
 # By the element's class and the depth of lists around it.
 _ATTR_TYPES: dict[tuple[type, int], str] = {
@@ -37,6 +37,7 @@ class PortHint(NamedTuple):
     desc_class: type
     dtypes: DTypes | DTypeVar | None
     name: str | None
+    marks: frozenset[Mark]
 
 
 class AttrHint(NamedTuple):
@@ -63,8 +64,10 @@ def output_hints(annotation: object) -> tuple[list[PortHint], bool]:
     hints = []
     for index, item in enumerate(get_args(bare) if in_tuple else [annotation]):
         hint = _port_hint(item, f"output {index}")
-        if hint is None or hint.kind is InputType.OPTIONAL:
+        # GE's own decorator has no optional outputs, and no way to name one either.
+        if hint is None or (hint.kind is InputType.OPTIONAL and hint.name is None):
             accepted = "None, TensorDesc, List[TensorDesc] or a fixed-length Tuple of the last two"
+            accepted += " (an optional output needs a Named)" if hint else ""
             raise _refusal("the return value", accepted, annotation)
         hints.append(hint)
     return hints, in_tuple
@@ -75,7 +78,7 @@ def attr_hint(annotation: object, place: str) -> AttrHint:
     while (item := _item_of(element)) is not None:
         element, depth = _unwrapped(item)[0], depth + 1
     type_name = _ATTR_TYPES.get((element, depth)) if isinstance(element, type) else None
-    if type_name is None or any(isinstance(marker, DTypes | DTypeVar) for marker in markers):
+    if type_name is None or any(isinstance(it, DTypes | DTypeVar | Mark) for it in markers):
         accepted = "int, float, bool, str, DataType, a List of those, List[List[int]] or Tensor"
         raise _refusal(place, accepted, annotation)
     names = [marker.name for marker in markers if isinstance(marker, Named)]
@@ -123,7 +126,8 @@ def _port_hint(annotation: object, place: str) -> PortHint | None:
     dtypes = constraints[0] if constraints else None
     if isinstance(dtypes, DTypeVar) and dtypes.per_member and kind is not InputType.DYNAMIC:
         raise InvalidTypeError(f"{place} must be a List to name {dtypes.name}, which is per member")
-    return PortHint(kind, desc_class, dtypes, names[0] if names else None)
+    marks = frozenset(marker for marker in markers if isinstance(marker, Mark))
+    return PortHint(kind, desc_class, dtypes, names[0] if names else None, marks)
 
 
 def _unwrapped(annotation: object) -> tuple[Any, list[object]]:
@@ -138,7 +142,7 @@ def _is_marker(item: object) -> bool:
     if isinstance(item, str):
         with suppress(InvalidValueError):
             return as_data_type(item) is not None
-    return isinstance(item, DTypes | DTypeVar | Named | DataType)
+    return isinstance(item, DTypes | DTypeVar | Mark | Named | DataType)
 
 
 def _item_of(annotation: object) -> object | None:

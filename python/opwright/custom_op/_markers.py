@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
 from opwright._core import as_data_type
@@ -13,7 +14,7 @@ from opwright._errors import InvalidTypeError, InvalidValueError
 if TYPE_CHECKING:
     from opwright._core import _DataTypeLike
 
-_REAL_DTYPES = tuple(dtype for dtype in DataType if dtype.name not in ("DT_UNDEFINED", "DT_MAX"))
+REAL_DTYPES = tuple(dtype for dtype in DataType if dtype.name not in ("DT_UNDEFINED", "DT_MAX"))
 
 
 @dataclass(frozen=True, init=False)
@@ -26,7 +27,7 @@ class DTypes:
         if not dtypes:
             raise InvalidValueError("DTypes needs at least one dtype")
         numbers = {number for dtype in dtypes for number in _numbers(dtype)}
-        if unreal := numbers.difference(_REAL_DTYPES):
+        if unreal := numbers.difference(REAL_DTYPES):
             raise InvalidValueError(f"no tensor has the dtype numbered {min(unreal)}")
         object.__setattr__(self, "members", tuple(map(DataType, sorted(numbers))))
 
@@ -45,7 +46,7 @@ class DTypeVar:
     operands: tuple[DTypeVar, ...]
 
     def __init__(self, name: str, *dtypes: _DataTypeLike, per_member: bool = False) -> None:
-        members = DTypes(*dtypes).members if dtypes else _REAL_DTYPES
+        members = DTypes(*dtypes).members if dtypes else REAL_DTYPES
         kind = "list" if per_member else "one"
         vars(self).update(name=_checked_name(name), kind=kind, dtypes=members, operands=())
 
@@ -71,6 +72,18 @@ class Named:
 
     def __post_init__(self) -> None:
         _checked_name(self.name)
+
+
+class Mark(Enum):
+    """What an OpDef can say of a port besides its dtypes. Each value is the call that says it."""
+
+    AUTO_CONTIGUOUS = "AutoContiguous()"
+    IGNORE_CONTIGUOUS = "IgnoreContiguous()"
+    VALUE_REQUIRED = "ValueDepend(REQUIRED)"
+    VALUE_DEPEND = "ValueDepend(OPTIONAL)"
+    SCALAR = "Scalar()"
+    SCALAR_LIST = "ScalarList()"
+    SHAPE_FROM_KERNEL = "OutputShapeDependOnCompute()"
 
 
 def _numbers(dtype: _DataTypeLike) -> list[int]:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import inspect
 import traceback
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any
 
 from opwright._core import TensorDesc, printable
 from opwright._core.registry import Prototype, logical_desc
-from opwright._errors import InvalidValueError
-from opwright._prototype_parts import Attr, Port, PortKind, Symbol
+from opwright._enums import DataType
 from opwright.custom_op import _ge
-from opwright.custom_op._descriptor import OpInput, OpOutput, OpProtoDescriptor, OutputType
-from opwright.custom_op._markers import DTypes, DTypeVar
+from opwright.custom_op._descriptor import OpProtoDescriptor
 from opwright.custom_op._signature import Convention
 
 
@@ -22,9 +20,12 @@ class _WrongOutputs(Exception):
 
 
 class Declaration:
-    def __init__(self, descriptor: OpProtoDescriptor, convention: Convention) -> None:
+    def __init__(
+        self, descriptor: OpProtoDescriptor, convention: Convention, prototype: Prototype
+    ) -> None:
         self.descriptor = descriptor
-        self.prototype = _prototype_of(descriptor)
+        self.prototype = prototype
+        self._output_ports = prototype.outputs
         function = descriptor.infer_func
         code = getattr(inspect.unwrap(function), "__code__", function.__code__)
         self._file = code.co_filename
@@ -61,7 +62,7 @@ class Declaration:
         return None if value is None else view(value)
 
     def _outputs(self, result: Any) -> Iterator[TensorDesc]:
-        ports = self.descriptor.outputs
+        ports = self._output_ports
         if not ports:
             if result is not None:
                 raise _WrongOutputs(f"should return None, but returned {_sketch(result)}")
@@ -73,7 +74,9 @@ class Declaration:
                 f"should return a tuple of {len(ports)}, but returned {_sketch(result)}"
             )
         for port, value in zip(ports, result, strict=True):
-            dynamic = port.kind is OutputType.DYNAMIC
+            if value is None and port.kind == "optional":
+                value = TensorDesc([-2], DataType.DT_UNDEFINED)
+            dynamic = port.kind == "dynamic"
             expected = f"{'a list of TensorDescs' if dynamic else 'a TensorDesc'} for `{port.name}`"
             if dynamic and not isinstance(value, list | tuple):
                 raise _WrongOutputs(f"should return {expected}, but returned {_sketch(value)}")
@@ -103,31 +106,3 @@ def _sketch(value: object) -> str:
     if isinstance(value, tuple | list):
         return f"a {type(value).__name__} of {len(value)}"
     return "None" if value is None else f"a value of type {type(value).__name__}"
-
-
-def _prototype_of(descriptor: OpProtoDescriptor) -> Prototype:
-    variables: dict[str, DTypeVar] = {}
-
-    def collect(variable: DTypeVar) -> None:
-        for operand in variable.operands:
-            collect(operand)
-        if variables.setdefault(variable.name, variable) != variable:
-            raise InvalidValueError(f"two different DTypeVars are named `{variable.name}`")
-
-    def port(declared: OpInput | OpOutput) -> Port:
-        kind, dtypes = cast("PortKind", declared.kind.name.lower()), declared.dtypes
-        if isinstance(dtypes, DTypeVar):
-            collect(dtypes)
-            return Port(declared.name, kind, symbol=dtypes.name)
-        return Port(declared.name, kind, dtypes.members if isinstance(dtypes, DTypes) else None)
-
-    inputs, outputs = [*map(port, descriptor.inputs)], [*map(port, descriptor.outputs)]
-    attrs = [
-        Attr(attr.name, attr.type.removeprefix("VT_").lower(), attr.is_required, attr.default)
-        for attr in descriptor.attrs
-    ]
-    symbols = [
-        Symbol(name, var.kind, var.dtypes, tuple(operand.name for operand in var.operands))
-        for name, var in variables.items()
-    ]
-    return Prototype(descriptor.op_type, inputs, outputs, attrs, symbols=symbols)

@@ -18,7 +18,14 @@ from opwright.custom_op._annotations import (
     input_hint,
     output_hints,
 )
-from opwright.custom_op._descriptor import OpAttr, OpInput, OpOutput, OpProtoDescriptor, OutputType
+from opwright.custom_op._descriptor import (
+    InputType,
+    OpAttr,
+    OpInput,
+    OpOutput,
+    OpProtoDescriptor,
+    OutputType,
+)
 
 
 class Convention(NamedTuple):
@@ -27,6 +34,8 @@ class Convention(NamedTuple):
     classes: dict[str, type]
     """The class of the descs or elements that each parameter annotates, in their order."""
     returns_tuple: bool
+    ports: list[PortHint]
+    """The inputs, and then the outputs."""
 
 
 def read_signature(
@@ -43,6 +52,7 @@ def read_signature(
     inputs: list[OpInput] = []
     attrs: list[OpAttr] = []
     classes: dict[str, type] = {}
+    input_hints: list[PortHint] = []
     for name, parameter in signature.parameters.items():
         if parameter.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD):
             raise InvalidTypeError(
@@ -53,8 +63,10 @@ def read_signature(
             attr, classes[name] = _attr(function, parameter, len(attrs))
             attrs.append(attr)
         else:
-            port, classes[name] = _input(function, parameter, len(inputs))
-            inputs.append(port)
+            hint = _input(function, parameter)
+            inputs.append(OpInput(hint.name or name, len(inputs), hint.kind, hint.dtypes))
+            classes[name] = hint.desc_class
+            input_hints.append(hint)
 
     _require_distinct("inputs", [port.name for port in inputs])
     _require_distinct("attrs", [attr.name for attr in attrs])
@@ -64,7 +76,7 @@ def read_signature(
     input_names = [port.name for port in inputs]
     names = _output_names(hints, input_names, _mutations(mutates_args, input_names, len(hints)))
     outputs = [
-        OpOutput(name, index, OutputType[hint.kind.name], hint.dtypes)
+        OpOutput(name, index, OutputType(hint.kind is InputType.DYNAMIC), hint.dtypes)
         for index, (name, hint) in enumerate(zip(names, hints, strict=True))
     ]
     module_name, func_name = function.__module__, function.__qualname__
@@ -72,17 +84,17 @@ def read_signature(
     descriptor = OpProtoDescriptor(
         key, op_type, module_name, func_name, (*inputs,), (*attrs,), (*outputs,), function
     )
-    return descriptor, Convention(classes, returns_tuple)
+    return descriptor, Convention(classes, returns_tuple, input_hints + hints)
 
 
-def _input(function: Callable[..., Any], parameter: Parameter, index: int) -> tuple[OpInput, type]:
+def _input(function: Callable[..., Any], parameter: Parameter) -> PortHint:
     place = f"the input `{parameter.name}`"
     hint = input_hint(_resolved(function, parameter.annotation, place), place)
     if parameter.default is not Parameter.empty:
         raise InvalidTypeError(
             f"{place} can have no default: Optional[TensorDesc] alone lets it be left out"
         )
-    return OpInput(hint.name or parameter.name, index, hint.kind, hint.dtypes), hint.desc_class
+    return hint
 
 
 def _attr(function: Callable[..., Any], parameter: Parameter, index: int) -> tuple[OpAttr, type]:

@@ -8,6 +8,7 @@ use pyo3::types::{PyString, PyTuple};
 
 use crate::enums::{dtype_from_py, dtype_to_py, format_from_py, format_to_py};
 use crate::errors::{InvalidTypeError, invalid_type, invalid_value};
+use crate::registry::rule_call;
 
 /// The type of a tensor: its shape, dtype and format. Immutable and hashable.
 ///
@@ -35,7 +36,7 @@ impl PyTensorDesc {
         origin_shape: Option<&Bound<PyAny>>,
         origin_format: Option<&Bound<PyAny>>,
         #[pyo3(from_py_with = sub_format_from_py)] sub_format: u16,
-    ) -> PyResult<Self> {
+    ) -> PyResult<Py<Self>> {
         let dtype = data_type.map_or(Ok(DataType::FLOAT), dtype_from_py)?;
         let format = format.map_or(Ok(Format::ND), format_from_py)?;
         let mut desc = TensorDesc::new(&shape_from_py(shape)?, dtype, format);
@@ -47,18 +48,28 @@ impl PyTensorDesc {
         let ranges = shape_range.map(ranges_from_py).transpose()?.unwrap_or_default();
         if !ranges.is_empty() {
             desc = desc.with_ranges(&ranges).map_err(invalid_value)?;
+        } else if desc.is_own_origin() {
+            return rule_call::desc_with_dims(desc, shape);
         }
-        Ok(Self(desc))
+        Py::new(shape.py(), Self(desc))
     }
 
     #[getter]
-    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, &self.0.shape)
+    fn shape<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let plain = || Ok(PyTuple::new(this.py(), &this.get().0.shape)?.into_any());
+        rule_call::shape_to_py(this).unwrap_or_else(plain)
     }
 
     #[getter]
-    fn origin_shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, &self.0.origin_shape)
+    fn origin_shape<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let plain = || Ok(PyTuple::new(this.py(), &this.get().0.origin_shape)?.into_any());
+        rule_call::shape_to_py(this).unwrap_or_else(plain)
+    }
+
+    /// In a shape rule, the elements of a constant input, in one flat tuple. Otherwise `None`.
+    #[getter]
+    fn const_value<'py>(this: &Bound<'py, Self>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        rule_call::value_to_py(this)
     }
 
     /// One `(low, high)` per dim, or none at all.

@@ -94,6 +94,11 @@ impl KernelSpec {
         self.inputs.iter().chain(&self.outputs)
     }
 
+    /// Whether no port's dtypes are unknown.
+    pub fn lists_every_port(&self) -> bool {
+        self.ports().all(|port| !port.dtypes.is_empty())
+    }
+
     pub fn flag(&self, flag: Flag) -> Option<bool> {
         self.settings.get(flag.key())?.parse().ok()
     }

@@ -23,7 +23,6 @@ pub(crate) fn kernel(definition: &Definition, spec: &KernelSpec) -> Kernel {
         side
     };
     let selects = definition.other_calls.iter().any(|call| call == "SetOpSelectFormat");
-    let is_partly_unknown = spec.ports().any(|port| port.dtypes.is_empty());
     let kernel = Kernel {
         engine: spec.engine,
         source: Some("its definition".into()),
@@ -32,7 +31,8 @@ pub(crate) fn kernel(definition: &Definition, spec: &KernelSpec) -> Kernel {
         dynamic_shape: spec.flag(Flag::DynamicShapeSupport) != Some(false),
         dynamic_rank: spec.flag(Flag::DynamicRankSupport) != Some(false),
         has_selector: selects && !spec.engine.is_cpu(),
-        has_check: is_partly_unknown || spec.flag(Flag::NeedCheckSupport) == Some(true),
+        has_check: (!spec.engine.is_cpu() && !spec.lists_every_port())
+            || spec.flag(Flag::NeedCheckSupport) == Some(true),
         keeps_fp32: spec.flag(Flag::PrecisionReduce) == Some(false),
         ..Kernel::default()
     };

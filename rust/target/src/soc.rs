@@ -62,6 +62,24 @@ impl Soc {
         self.architecture.as_deref() == Some("AIC-C-310")
     }
 
+    /// Whether it has no instructions for a dtype. Only the floats that came late are known to be so.
+    pub fn lacks(&self, dtype: DataType) -> bool {
+        type T = DataType;
+        match dtype {
+            T::BF16 => !self.bf16,
+            T::HIFLOAT8 | T::FLOAT8_E5M2 | T::FLOAT8_E4M3FN | T::FLOAT8_E8M0 => self.is_early(),
+            T::FLOAT6_E3M2 | T::FLOAT6_E2M3 => self.is_early(),
+            T::HIFLOAT4 | T::FLOAT4_E2M1 | T::FLOAT4_E1M2 => self.is_early(),
+            _ => false,
+        }
+    }
+
+    /// Whether CANN 8.1.RC1 had it, which has no floats narrower than 16 bits.
+    fn is_early(&self) -> bool {
+        let early = ["AIC-C-100", "AIC-M-100", "AIC-M-200", "AIC-M-300", "AIC-C-220"];
+        self.architecture.as_deref().is_some_and(|name| early.contains(&name))
+    }
+
     /// Whether float16 stops at 65504 and gives 0 for NaN, unless that is switched at run time. The
     /// modes are those of `aclrtFloatOverflowMode`, which does not name every architecture.
     pub fn saturates(&self) -> Option<bool> {

@@ -33,10 +33,11 @@ impl PyDeclarations {
         rule: Py<PyAny>,
         registry: &PyRegistry,
     ) -> PyResult<Py<PyAny>> {
-        let prototype = prototype.0.prototype.clone();
+        let declared = Definition::clone(&prototype.0);
+        let prototype = declared.prototype.clone();
         let rule = ShapeRule::Foreign(Arc::new(PythonRule::new(rule, &prototype)));
         let origin = Origin { tier: Tier::User, place: source.clone() };
-        let definition = Definition::new(prototype.clone(), rule, origin);
+        let definition = Definition { rule, origin, ..declared };
 
         let record = descriptor.clone().unbind();
         let kept = locked(&self.0)

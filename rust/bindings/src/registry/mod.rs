@@ -2,10 +2,12 @@
 
 mod declarations;
 mod exact;
+mod kernels;
 mod parts;
 mod prototype;
 mod python_rule;
 mod readers;
+pub mod rule_call;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -24,7 +26,10 @@ pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<declarations::PyDeclarations>()?;
     module.add_function(wrap_pyfunction!(exact::exactly_equal, module)?)?;
     module.add_function(wrap_pyfunction!(exact::exact_hash, module)?)?;
-    module.add_function(wrap_pyfunction!(python_rule::logical_desc, module)?)?;
+    module.add_class::<rule_call::Extent>()?;
+    module.add_function(wrap_pyfunction!(rule_call::combine_dims, module)?)?;
+    module.add_function(wrap_pyfunction!(rule_call::logical_desc, module)?)?;
+    kernels::populate(module)?;
     parts::populate(module)?;
     readers::populate(module)
 }

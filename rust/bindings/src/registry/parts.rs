@@ -2,8 +2,7 @@
 
 use opwright_ir::{AttrType, AttrValue, DataType, DataTypeSet, Name};
 use opwright_registry::{
-    AttrSpec, KernelSpec, Port, PortKind, PortSpec, PortTypes, Prototype, Subgraph, Symbol,
-    SymbolKind,
+    AttrSpec, Port, PortKind, PortTypes, Prototype, Subgraph, Symbol, SymbolKind,
 };
 use opwright_report::quoted;
 use pyo3::call::PyCallArgs;
@@ -11,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::attr::{attr_from_py, attr_to_py};
-use crate::enums::{dtype_from_py, dtype_to_py, format_to_py};
+use crate::enums::{dtype_from_py, dtype_to_py};
 use crate::errors::invalid_value;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -40,7 +39,11 @@ pub fn tuple_of<'py, T>(
     Ok(PyTuple::new(py, items)?.into_any())
 }
 
-fn make<'py>(py: Python<'py>, class: &str, fields: impl PyCallArgs<'py>) -> PyResult<Object<'py>> {
+pub fn make<'py>(
+    py: Python<'py>,
+    class: &str,
+    fields: impl PyCallArgs<'py>,
+) -> PyResult<Object<'py>> {
     py.import("opwright._prototype_parts")?.getattr(class)?.call1(fields)
 }
 
@@ -109,19 +112,10 @@ pub fn symbol_from_py((name, kind, dtypes, operands): SymbolFields) -> PyResult<
     Ok(Symbol { name: name.into(), kind })
 }
 
-pub fn columns_to_py<'py>(py: Python<'py>, kernel: &KernelSpec) -> PyResult<Object<'py>> {
-    let row = |py, port: &PortSpec| {
-        tuple_of(py, port.dtypes.iter().zip(&port.formats), |py, (&dtype, &format)| {
-            Ok(PyTuple::new(py, [dtype_to_py(py, dtype)?, format_to_py(py, format)?])?.into_any())
-        })
-    };
-    make(py, "Columns", (tuple_of(py, &kernel.inputs, row)?, tuple_of(py, &kernel.outputs, row)?))
-}
-
-fn dtypes_from_py<T: FromIterator<DataType>>(dtypes: &[Object]) -> PyResult<T> {
+pub fn dtypes_from_py<T: FromIterator<DataType>>(dtypes: &[Object]) -> PyResult<T> {
     dtypes.iter().map(dtype_from_py).collect()
 }
 
-fn unknown(noun: &str, name: &str) -> PyErr {
+pub fn unknown(noun: &str, name: &str) -> PyErr {
     invalid_value(format!("unknown {noun} {}", quoted(name)))
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use opwright_registry::{Definition, Engine, Origin, Prototype, ShapeRule, Subgraph, Tier};
 use opwright_report::printable;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
+use super::kernels::{self, KernelFields};
 use super::parts::{self, AttrFields, PortFields, SymbolFields, tuple_of};
 use crate::errors::invalid_value;
 
@@ -98,9 +100,42 @@ impl PyPrototype {
     /// The combinations of dtype and format of its AI Core kernel for every chip, if it has one.
     #[getter]
     fn columns<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let mut kernels = self.0.kernels.iter();
-        let common = kernels.find(|it| it.engine == Engine::AiCore && it.family.is_none());
-        common.map(|kernel| parts::columns_to_py(py, kernel)).transpose()
+        let mut listing = self.0.kernels.iter().filter(|it| it.lists_every_port());
+        let common = listing.find(|it| it.engine == Engine::AiCore && it.family.is_none());
+        common.map(|kernel| kernels::columns_to_py(py, kernel)).transpose()
+    }
+
+    /// The kernels that its OpDef, msopgen file or declaration describes. A toolkit's tables are
+    /// not among them.
+    #[getter]
+    fn kernels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        tuple_of(py, &self.0.kernels, kernels::to_py)
+    }
+
+    /// The ONNX ops that its own plugins take, as in `ai.onnx::11::LeakyRelu`.
+    #[getter]
+    fn onnx_ops<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.0.onnx_ops.iter().map(|key| key.as_str()))
+    }
+
+    /// The methods that its OpDef calls, and that nothing here records.
+    #[getter]
+    fn _other_calls(&self) -> Vec<&str> {
+        self.0.other_calls.iter().map(|call| call.as_str()).collect()
+    }
+
+    /// A copy with other kernels, and with other ONNX ops if they are given.
+    #[pyo3(signature = (kernels, onnx_ops = None))]
+    fn _with(&self, kernels: Vec<KernelFields>, onnx_ops: Option<Vec<String>>) -> PyResult<Self> {
+        let mut copy = Definition::clone(&self.0);
+        copy.kernels = kernels.into_iter().map(kernels::from_py).collect::<PyResult<_>>()?;
+        if !copy.kernels.iter().all(|kernel| kernel.fits(&copy.prototype)) {
+            return Err(invalid_value("expected each kernel to have the ports of its op"));
+        }
+        if let Some(keys) = onnx_ops {
+            copy.onnx_ops = keys.into_iter().map(Into::into).collect();
+        }
+        Ok(Self(Arc::new(copy)))
     }
 
     /// Where it came from, in words.

@@ -9,6 +9,7 @@ use opwright_registry::{
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
+use super::rule_call::{Call, input_to_py};
 use crate::attr::attr_to_py;
 use crate::desc::PyTensorDesc;
 
@@ -28,16 +29,6 @@ pub fn keep_interruption(error: PyErr) {
     INTERRUPTION.set(Some(error));
 }
 
-/// A desc as rules see it: in its origin shape and format.
-#[pyfunction]
-pub fn logical_desc(desc: &PyTensorDesc) -> PyTensorDesc {
-    let TensorDesc { dtype, origin_format, .. } = &desc.0;
-    if desc.0.is_own_origin() {
-        return desc.clone();
-    }
-    PyTensorDesc(TensorDesc::from_dims(desc.0.dims().as_deref(), *dtype, *origin_format))
-}
-
 /// Calls `function(inputs, attrs)` with a list of each, in the prototype's order.
 pub struct PythonRule {
     function: Py<PyAny>,
@@ -49,7 +40,7 @@ pub struct PythonRule {
 #[derive(FromPyObject)]
 enum Answer {
     /// With the members of dynamic outputs inline. `None` if the rule declines.
-    Outputs(Option<Vec<PyTensorDesc>>),
+    Outputs(Option<Vec<Py<PyTensorDesc>>>),
     /// A message and its help.
     Failure(String, String),
 }
@@ -61,10 +52,11 @@ impl PythonRule {
 
     fn call(&self, py: Python, op: &Op, attrs: &[AttrValue]) -> PyResult<Answer> {
         let inputs = op.prototype.inputs.iter().enumerate().map(|(position, port)| {
-            let mut descs = op.inputs_at(position).map(|input| PyTensorDesc(input.desc().clone()));
+            let descs = op.inputs_at(position).map(|input| input_to_py(py, input));
+            let descs = descs.collect::<PyResult<Vec<_>>>()?;
             match port.kind {
-                PortKind::Dynamic => Vec::from_iter(descs).into_bound_py_any(py),
-                _ => descs.next().into_bound_py_any(py),
+                PortKind::Dynamic => descs.into_bound_py_any(py),
+                _ => descs.into_iter().next().into_bound_py_any(py),
             }
         });
         let inputs = inputs.collect::<PyResult<Vec<_>>>()?;
@@ -72,10 +64,8 @@ impl PythonRule {
             attrs.iter().map(|value| attr_to_py(py, value)).collect::<PyResult<Vec<_>>>()?;
         self.function.bind(py).call1((inputs, attrs))?.extract()
     }
-}
 
-impl ForeignRule for PythonRule {
-    fn infer(&self, op: &Op, outputs: &mut Outputs) -> Outcome {
+    fn infer_attached(&self, py: Python, op: &Op, outputs: &mut Outputs) -> Outcome {
         const INTERRUPTED: Stop = Stop::Unknown("the check was interrupted");
         if INTERRUPTION.with_borrow(Option::is_some) {
             return Err(INTERRUPTED);
@@ -85,7 +75,8 @@ impl ForeignRule for PythonRule {
         }
         let attrs: Option<Vec<_>> = self.attrs.iter().map(|spec| value_of(op, spec)).collect();
         let attrs = attrs.ok_or(Stop::Unknown("an attr is missing or has another type"))?;
-        let answer = Python::attach(|py| self.call(py, op, &attrs)).map_err(|error| {
+        let (answer, call) = Call::around(|| self.call(py, op, &attrs));
+        let answer = answer.map_err(|error| {
             keep_interruption(error);
             INTERRUPTED
         })?;
@@ -94,9 +85,10 @@ impl ForeignRule for PythonRule {
         let vague = |desc: &TensorDesc| desc.dims().is_none() || desc.dtype == DataType::UNDEFINED;
         match answer {
             Answer::Outputs(Some(descs)) => {
-                for PyTensorDesc(desc) in descs {
+                for returned in &descs {
+                    let desc = &returned.get().0;
                     let output = outputs.push(desc.dtype);
-                    output.dims = desc.dims();
+                    output.dims = call.dims_of(returned);
                     output.format = Some(desc.origin_format).filter(|format| format.is_plain());
                 }
                 Ok(())
@@ -105,11 +97,20 @@ impl ForeignRule for PythonRule {
             Answer::Failure(..) if op.inputs().any(|input| vague(input.desc())) => {
                 Err(Stop::Unknown("an input's rank or dtype is unknown"))
             }
+            Answer::Failure(..) if call.has_missed_a_value => {
+                Err(Stop::Unknown("it depends on an input that is not constant"))
+            }
             Answer::Failure(message, help) => {
                 let objection = Objection { message, culprits: Vec::new(), help: Some(help) };
                 Err(Stop::Broken(Box::new(objection)))
             }
         }
+    }
+}
+
+impl ForeignRule for PythonRule {
+    fn infer(&self, op: &Op, outputs: &mut Outputs) -> Outcome {
+        Python::attach(|py| self.infer_attached(py, op, outputs))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use opwright_ir::DataType;
 use opwright_target::Soc;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -32,6 +33,8 @@ pub struct PySoc {
     saturates: Option<bool>,
     /// Whether a float32 convolution has only 11 mantissa bits by default.
     hf32: bool,
+    /// The numbers of the dtypes for which it has no instructions.
+    lacked_dtypes: Vec<i32>,
     /// A warning, if the chip's name is misleading.
     name_trap: Option<String>,
 }
@@ -84,6 +87,11 @@ impl From<&Soc> for PySoc {
             fp32_cube: soc.fp32_cube,
             saturates: soc.saturates(),
             hf32: soc.has_hf32(),
+            lacked_dtypes: DataType::ALL
+                .iter()
+                .filter(|&&it| soc.lacks(it))
+                .map(|it| it.0)
+                .collect(),
             name_trap: soc.name_trap(),
         }
     }
