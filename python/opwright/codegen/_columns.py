@@ -13,7 +13,7 @@ from opwright._core import TensorDesc
 from opwright._core.registry import promoted
 from opwright._enums import DataType, Format
 from opwright._errors import Error, InvalidValueError
-from opwright._prototype_parts import Port, Symbol
+from opwright._prototype_parts import Kernel, Port, Symbol
 from opwright._registry import Prototype, Registry
 from opwright.codegen._dtypes import REAL_DTYPES, in_words, is_open
 from opwright.codegen._notes import in_backticks
@@ -47,17 +47,38 @@ class ListedPort(NamedTuple):
     kind: str
     dtypes: list[str]
     formats: list[str]
+    unknown_shape_formats: Sequence[str] = ()
+    marks: Sequence[str] = ()
 
 
-def declared_columns(prototype: Prototype) -> list[Column] | None:
-    """Those of the op's msopgen file, unless a declaration that replaced it has other dtypes."""
-    if prototype.columns is None:
-        return None
-    rows = prototype.columns.inputs + prototype.columns.outputs
-    for port, row in zip(prototype.inputs + prototype.outputs, rows, strict=True):
-        if not is_open(port.dtypes) and {dtype for dtype, _ in row} != set(port.dtypes or ()):
-            return None
-    return [tuple(Cell(*cell) for cell in column) for column in zip(*rows, strict=True)]
+def declared_kernels(prototype: Prototype) -> list[Kernel]:
+    """Leaves out that of an msopgen file, if a declaration with other dtypes has replaced it."""
+
+    def is_outdated(kernel: Kernel) -> bool:
+        is_of_msopgen = (kernel.engine, kernel.family, kernel.settings) == ("AI Core", None, ())
+        pairs = zip(prototype.inputs + prototype.outputs, kernel.ports, strict=True)
+        return is_of_msopgen and any(
+            own.dtypes and not is_open(port.dtypes) and {*own.dtypes} != {*(port.dtypes or ())}
+            for port, own in pairs
+        )
+
+    return [kernel for kernel in prototype.kernels if not is_outdated(kernel)]
+
+
+def lists_every_port(kernel: Kernel) -> bool:
+    lengths = {len(row) for port in kernel.ports for row in (port.dtypes, port.formats)}
+    return len(lengths) <= 1 and 0 not in lengths
+
+
+def declared_columns(prototype: Prototype) -> list[Column]:
+    """Those of its AI Core kernels together. One that an earlier kernel has is not repeated."""
+    columns: list[Column] = []
+    for kernel in declared_kernels(prototype):
+        if kernel.engine == "AI Core" and lists_every_port(kernel):
+            known = set(columns)
+            rows = (map(Cell, port.dtypes, port.formats) for port in kernel.ports)
+            columns += (column for column in zip(*rows, strict=True) if column not in known)
+    return columns
 
 
 def columns_of(

@@ -1,10 +1,12 @@
-"""Breaking long lines of generated C++."""
+"""Breaking long lines of generated C++ and Python."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 _WIDTH = 120
+_PYTHON_WIDTH = 100
 _CONTINUATION = " " * 4
 
 
@@ -25,3 +27,33 @@ def cpp_list(opening: str, items: Sequence[str], closing: str) -> str:
         else:
             lines.append(indent + word)
     return "\n".join(lines)
+
+
+class Bracketed(NamedTuple):
+    """A Python call, list or dict: on one line if it fits, or else with a line for each item."""
+
+    opening: str
+    items: tuple[str | Bracketed, ...]
+    closing: str
+    joins: bool = False
+    """The items are the pieces of one string, which alone needs no brackets."""
+
+    def after(self, head: str) -> Bracketed:
+        return self._replace(opening=head + self.opening)
+
+    def flat(self) -> str:
+        items = [item if isinstance(item, str) else item.flat() for item in self.items]
+        if self.joins:
+            return self.opening[:-1] + "".join(items).replace('""', "")
+        return f"{self.opening}{', '.join(items)}{self.closing}"
+
+    def text(self, indent: str = "", ending: str = "") -> str:
+        line = indent + self.flat() + ending
+        if len(line) <= _PYTHON_WIDTH:
+            return line
+        inner, comma = indent + _CONTINUATION, "" if self.joins else ","
+        lines = (
+            inner + item + comma if isinstance(item, str) else item.text(inner, comma)
+            for item in self.items
+        )
+        return "\n".join([indent + self.opening, *lines, indent + self.closing + ending])

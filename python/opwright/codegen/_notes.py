@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
+from opwright._core.registry import Prototype
 from opwright.codegen._escape import distinct_names
 
 
@@ -21,6 +22,16 @@ def left_out(noun: str, names: Sequence[str], reason: str) -> list[str]:
     """A note, unless there are no names."""
     noun, verb = (noun, "is") if len(names) == 1 else (f"{noun}s", "are")
     return [f"the {noun} {in_backticks(names)} {verb} left out: {reason}"] if names else []
+
+
+def unwritten(prototype: Prototype) -> list[str]:
+    """What neither a declaration nor an OpDef that is generated from one can hold."""
+    engines = dict.fromkeys(kernel.engine for kernel in prototype.kernels)
+    others = [engine for engine in engines if engine not in ("AI Core", "AI CPU")]
+    return [
+        *left_out("call", prototype._other_calls, "copy that from the OpDef by hand"),
+        *left_out("engine", others, "only the AI Core and the AI CPU can be declared"),
+    ]
 
 
 def in_backticks(names: Iterable[str]) -> str:

@@ -63,6 +63,11 @@ class HeaderOp:
         slot_names = self._names("subgraph", prototype.subgraphs)
         self.subgraphs = [*map(Subgraph, slot_names, (s.dynamic for s in prototype.subgraphs))]
         self.symbols = [*map(HeaderSymbol, symbol_names, map(self._symbol_type, prototype.symbols))]
+        self.notes += (
+            f"the output `{port.name}` is written as required: a header has no optional ones"
+            for port in prototype.outputs
+            if port.kind == "optional"
+        )
 
     def _names(self, noun: str, parts: Sequence[Port | Attr | Subgraph | Symbol]) -> list[str]:
         return spelled_names(noun, [part.name for part in parts], cpp_word, self.notes)

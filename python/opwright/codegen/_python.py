@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from opwright._enums import DataType
-from opwright._prototype_parts import Attr, Port, Symbol
+from opwright._prototype_parts import Attr, Kernel, Port, Symbol, dtypes_across
 from opwright._registry import Prototype, Registry, resolve
-from opwright.codegen._columns import promotions_in_order
-from opwright.codegen._dtypes import REAL_DTYPES, USUAL_NAMES, is_open, set_name
+from opwright.codegen._columns import declared_kernels, promotions_in_order
+from opwright.codegen._dtypes import REAL_DTYPES, USUAL_NAMES, in_words, is_open, set_name
 from opwright.codegen._escape import (
     cpp_word,
     distinct_names,
@@ -20,14 +20,16 @@ from opwright.codegen._escape import (
 )
 from opwright.codegen._files import Files
 from opwright.codegen._forms import Folder, Ops, declarable, render
-from opwright.codegen._notes import in_backticks, left_out, spelled_names
+from opwright.codegen._layout import Bracketed
+from opwright.codegen._notes import in_backticks, left_out, spelled_names, unwritten
+from opwright.codegen._python_kernels import KernelCalls, shared_marks
 from opwright.custom_op._descriptor import AttrType
 
 _ELEMENTS = {"string": "str", "data_type": "DataType", "tensor": "Tensor"}
 _IMPORTS = {
     "typing": ("Annotated", "Optional"),
     "opwright": ("DataType", "Tensor", "TensorDesc", "register_op"),
-    "opwright.custom_op": ("DTypes", "DTypeVar", "Named"),
+    "opwright.custom_op": ("AiCore", "AiCpu", "DTypes", "DTypeVar", "Mark", "Named"),
 }
 _RESERVED = {"bool", "float", "int", "list", "str", "tuple"}.union(*_IMPORTS.values())
 _MOST_INLINE_DTYPES = 3
@@ -85,6 +87,10 @@ class DeclaredOp:
         self._list_names: dict[tuple[DataType, ...], str] = {}
         self._variables: dict[str, str] = {}
         self._per_member: set[str] = set()
+        self.tables: list[str] = []
+        """The dicts that several kernels share, each as a statement."""
+        self._kernels = _declarable_kernels(prototype, self.notes)
+        self._ports, self._symbols = _widened(prototype, self._kernels, self.notes)
         self._declare_symbols()
 
         attrs = [attr for attr in prototype.attrs if self._can_hold(attr)]
@@ -94,33 +100,51 @@ class DeclaredOp:
         parameters = distinct_names(names, python_name)
         parts = [*zip(parameters, names, strict=True)]
         self.inputs = [
-            f"{parameter}: {self._annotation(port, name, parameter)}"
-            for (parameter, name), port in zip(parts, prototype.inputs, strict=False)
+            f"{parameter}: {self._annotation(at, name, parameter)}"
+            for at, (parameter, name) in enumerate(parts[: len(inputs)])
         ]
         self.attrs = [
             self._attr(attr, name, parameter)
             for (parameter, name), attr in zip(parts[len(inputs) :], attrs, strict=True)
         ]
         self.mutates = [(name, index) for index, name in enumerate(outputs) if name in inputs]
-        self.outputs = [
-            self._annotation(port, name, name if name in inputs else f"output{index}")
-            for index, (name, port) in enumerate(zip(outputs, prototype.outputs, strict=True))
-        ]
+        self.outputs = []
+        for index, (name, port) in enumerate(zip(outputs, prototype.outputs, strict=True)):
+            implied = name if name in inputs else f"output{index}"
+            # Only a Named output can be optional.
+            implied = "" if port.kind == "optional" else implied
+            self.outputs.append(self._annotation(len(inputs) + index, name, implied))
+        self.decorator = self._decorator(inputs, outputs)
 
         slots = [slot.name for slot in prototype.subgraphs]
         self.notes += left_out("subgraph", slots, "a declaration has none")
-        if prototype.columns:
-            self.notes.append("the combinations of dtype and format stay in the msopgen file")
+
+    def _decorator(self, inputs: Sequence[str], outputs: Sequence[str]) -> str:
+        kernels = KernelCalls(self._kernels, inputs, outputs, self._table)
+        self.uses |= kernels.uses
+        lists: dict[str, Sequence[str | Bracketed]] = {
+            "mutates_args": [f"({python_string(name)}, {index})" for name, index in self.mutates],
+            "kernels": kernels.calls,
+            "onnx": [*map(python_string, self.prototype.onnx_ops)],
+        }
+        given = (Bracketed(f"{key}=[", (*items,), "]") for key, items in lists.items() if items)
+        op_type = f"op_type={python_string(self.prototype.op_type)}"
+        return Bracketed("@register_op(", (op_type, *given), ")").text()
+
+    def _table(self, stem: str, value: Bracketed) -> str:
+        name = self._new_name(stem)
+        self.tables.append(value.after(f"{name} = ").text())
+        return name
 
     def _names(self, noun: str, parts: Sequence[Port | Attr]) -> list[str]:
         return spelled_names(noun, [part.name for part in parts], _identifier, self.notes)
 
     def _declare_symbols(self) -> None:
         """The decorator finds symbols through the ports, and lists them as it finds them."""
-        symbols = {symbol.name: symbol for symbol in reversed(self.prototype.symbols)}
+        symbols = {symbol.name: symbol for symbol in reversed(self._symbols)}
         sound = {symbol.name for symbol in promotions_in_order(symbols)}
         sound.update(name for name, symbol in symbols.items() if symbol.kind != "promote")
-        ports = self.prototype.inputs + self.prototype.outputs
+        ports = self._ports
         pending = [port.symbol for port in reversed(ports) if port.symbol in sound]
         while pending:
             symbol = symbols[pending[-1] or ""]
@@ -152,9 +176,13 @@ class DeclaredOp:
             name, callee, [python_string(name), *arguments]
         )
 
-    def _constant(self, stem: str, callee: str, arguments: list[str]) -> str:
+    def _new_name(self, stem: str) -> str:
         [name] = distinct_names([(self._prefix + stem).upper()], python_name, self._taken)
         self._taken.add(name)
+        return name
+
+    def _constant(self, stem: str, callee: str, arguments: list[str]) -> str:
+        name = self._new_name(stem)
         self.constants.append(Constant(name, callee, arguments))
         return name
 
@@ -167,9 +195,13 @@ class DeclaredOp:
         name = set_name(real)
         return [f'"{word}"' for word in ([name] if name else map(USUAL_NAMES.get, real))]
 
-    def _annotation(self, port: Port, name: str, implied_name: str) -> str:
+    def _annotation(self, position: int, name: str, implied_name: str) -> str:
+        port = self._ports[position]
         self.uses.add("TensorDesc")
-        text = self._annotated("TensorDesc", self._dtype_marker(port), name, implied_name)
+        is_implied = not port.symbol and port.dtypes == dtypes_across(self._kernels, position)
+        markers = [] if is_implied else [*filter(None, [self._dtype_marker(port)])]
+        markers += shared_marks(self._kernels, position)
+        text = self._annotated("TensorDesc", markers, name, implied_name)
         if port.kind == "optional":
             self.uses.add("Optional")
         return {"required": text, "optional": f"Optional[{text}]", "dynamic": f"list[{text}]"}[
@@ -191,8 +223,7 @@ class DeclaredOp:
             self._list_names[port.dtypes] = self._constant(f"{port.name}_dtypes", "DTypes", words)
         return self._list_names[port.dtypes]
 
-    def _annotated(self, bare: str, marker: str | None, name: str, implied_name: str) -> str:
-        markers = [marker] if marker else []
+    def _annotated(self, bare: str, markers: list[str], name: str, implied_name: str) -> str:
         if name != implied_name:
             self.uses.add("Named")
             markers.append(f"Named({python_string(name)})")
@@ -210,13 +241,39 @@ class DeclaredOp:
         element, depth = attr.type.replace("list_", ""), attr.type.count("list_")
         element = _ELEMENTS.get(element, element)
         self.uses.add(element)
-        annotation = self._annotated("list[" * depth + element + "]" * depth, None, name, parameter)
+        annotation = self._annotated("list[" * depth + element + "]" * depth, [], name, parameter)
         if attr.type == "tensor" and not attr.required:
             self.notes.append(f"the attr `{attr.name}` becomes required: a Tensor has no default")
         has_default = not attr.required and attr.type != "tensor"
         return f"{parameter}: {annotation}" + (
             f" = {_literal(attr.default)}" if has_default else ""
         )
+
+
+def _declarable_kernels(prototype: Prototype, notes: list[str]) -> list[Kernel]:
+    notes += unwritten(prototype)
+    kernels = declared_kernels(prototype)
+    on_cpu = [kernel._replace(family=None) for kernel in kernels if kernel.engine == "AI CPU"]
+    return [kernel for kernel in kernels if kernel.engine == "AI Core"] + on_cpu[:1]
+
+
+def _widened(
+    prototype: Prototype, kernels: Sequence[Kernel], notes: list[str]
+) -> tuple[list[Port], list[Symbol]]:
+    """A header may lack dtypes that the op's kernels have, but a declaration may not."""
+    ports, symbols = [], [*prototype.symbols]
+    for position, port in enumerate(prototype.inputs + prototype.outputs):
+        listed = dtypes_across(kernels, position) or ()
+        extra = tuple(dtype for dtype in listed if dtype not in (port.dtypes or ()))
+        if extra and (port.dtypes or not port.symbol):
+            notes.append(f"`{port.name}` gains {in_words(extra)}, which its kernels list")
+            port = port._replace(dtypes=tuple(sorted((*(port.dtypes or ()), *extra))))
+            symbols = [
+                it._replace(dtypes=it.dtypes + extra) if it.name == port.symbol else it
+                for it in symbols
+            ]
+        ports.append(port)
+    return ports, symbols
 
 
 def _identifier(name: str) -> str:

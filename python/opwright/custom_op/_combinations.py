@@ -96,7 +96,8 @@ class _Lists:
     def _by_position(self, keyword: str, read: Callable[[Any], _T]) -> dict[int, list[_T]]:
         found: dict[int, list[_T]] = {}
         for key, given in self._kernel.by_port.get(keyword, {}).items():
-            items = given if isinstance(given, list | tuple) else [given]
+            items = given.replace(",", " ").split() if isinstance(given, str) else given
+            items = items if isinstance(items, list | tuple) else [items]
             if not items:
                 raise InvalidValueError(f"the list of {keyword} for `{key}` is empty")
             values = [] if given is None and keyword == "dtypes" else [*map(read, items)]

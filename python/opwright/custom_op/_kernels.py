@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class KernelDeclaration:
-    """Each mapping has ports as its keys: `"x"`, `"x, y"`, or `"-> x"` for an output alone."""
+    """Each mapping has ports as its keys: `"x"`, `"x, y"`, or `"-> x"` for an output alone.
+
+    A list of dtypes or formats may be one string: `"float16 float32"`.
+    """
 
     engine: str
 
