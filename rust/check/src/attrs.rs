@@ -1,6 +1,6 @@
 //! The attrs of an op against those of its prototype.
 
-use opwright_ir::{Attr, AttrType, OpView, Part, Site};
+use opwright_ir::{Attr, AttrType, OpView, Part, Site, same_name};
 use opwright_registry::{AttrSpec, Prototype};
 use opwright_report::{did_you_mean, quoted, rules};
 
@@ -41,9 +41,11 @@ rules! {
 /// Returns whether a shape rule can rely on the attrs.
 #[inline]
 pub(crate) fn check(view: OpView, prototype: &Prototype, findings: &mut Vec<Finding>) -> bool {
-    let mut reliable = true;
+    let (mut reliable, mut set) = (true, 0u64);
     for attr in view.attrs {
-        match prototype.attr(&attr.name) {
+        let position = prototype.attrs.iter().position(|spec| same_name(&spec.name, &attr.name));
+        set |= position.map_or(0, bit);
+        match position.map(|position| &prototype.attrs[position]) {
             Some(spec) if fits(attr.value.attr_type(), spec.attr_type) => {}
             Some(spec) => {
                 reliable = false;
@@ -53,16 +55,26 @@ pub(crate) fn check(view: OpView, prototype: &Prototype, findings: &mut Vec<Find
             None => findings.push(unknown(view, prototype, attr)),
         }
     }
-    for spec in &prototype.attrs {
-        if spec.is_required && view.attr(&spec.name).is_none() {
+    for (position, spec) in prototype.attrs.iter().enumerate() {
+        if spec.is_required && set & bit(position) == 0 && view.attr(&spec.name).is_none() {
             reliable = false;
-            let (op_type, AttrSpec { name, attr_type, .. }) = (&prototype.op_type, spec);
-            let message = format!("{op_type}: the required attr `{name}` is missing");
-            let help = format!("set `{name}`, of type {attr_type}");
-            findings.push(Finding::new(MISSING_ATTR.raise(message).help(help), Site::Attrs));
+            findings.push(missing(prototype, spec));
         }
     }
     reliable
+}
+
+/// None past the 64th attr, which is then looked for by name.
+#[inline(always)]
+fn bit(position: usize) -> u64 {
+    1u64.unbounded_shl(position as u32)
+}
+
+#[cold]
+fn missing(prototype: &Prototype, AttrSpec { name, attr_type, .. }: &AttrSpec) -> Finding {
+    let message = format!("{}: the required attr `{name}` is missing", prototype.op_type);
+    let help = format!("set `{name}`, of type {attr_type}");
+    Finding::new(MISSING_ATTR.raise(message).help(help), Site::Attrs)
 }
 
 /// GE's model parsers set these attrs and its shape rules read them, but no prototype has them.
@@ -82,7 +94,7 @@ fn fits(found: AttrType, expected: AttrType) -> bool {
         AttrType::ListDataType => AttrType::ListInt,
         other => other,
     };
-    numbered(found) == numbered(expected)
+    found == expected || numbered(found) == numbered(expected)
 }
 
 #[cold]

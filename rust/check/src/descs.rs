@@ -47,18 +47,25 @@ rules! {
 
 /// Returns whether other rules can rely on the tensors. Constants are measured against their shapes
 /// only where those were read `faithfully`.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(view: OpView, faithfully: bool, findings: &mut Vec<Finding>) -> bool {
+    let is_dull = |it: &Operand| it.is_plain && !matches!(it.value, Known::Bytes(_));
+    view.inputs.iter().all(is_dull) && view.outputs.iter().all(is_dull)
+        || check_each(&view, faithfully, findings)
+}
+
+#[inline(never)]
+fn check_each(view: &OpView, faithfully: bool, findings: &mut Vec<Finding>) -> bool {
     let before = findings.len();
     for (slot, operand) in view.inputs.iter().enumerate() {
-        if has_negative_dim(operand.desc) {
+        if !operand.is_plain && has_negative_dim(operand.desc) {
             check_dims(operand.desc, |part| Site::Input(slot, part), findings);
         } else if let (Known::Bytes(bytes), true) = (operand.value, faithfully) {
             findings.extend(wrong_size(operand, bytes, Site::Input(slot, Part::Value)));
         }
     }
     for (slot, operand) in view.outputs.iter().enumerate() {
-        if has_negative_dim(operand.desc) {
+        if !operand.is_plain && has_negative_dim(operand.desc) {
             check_dims(operand.desc, |part| Site::Output(slot, part), findings);
         } else if let Known::Bytes(bytes) = operand.value {
             findings.extend(wrong_size(operand, bytes, Site::Output(slot, Part::Value)));

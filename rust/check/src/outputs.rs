@@ -1,7 +1,7 @@
 //! The declared outputs of an op against the inferred ones.
 
-use opwright_ir::{DataType, Dim, List, Part, Site};
-use opwright_registry::{Op, Outputs};
+use opwright_ir::{DataType, Dim, List, Operand, Part, Site};
+use opwright_registry::{Op, Output, Outputs};
 use opwright_report::{counted, rules};
 
 use crate::{Finding, Shortfall};
@@ -21,8 +21,28 @@ rules! {
 }
 
 /// `complete` says that the rule ran to its end, so that the number of outputs is known too.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(
+    op: &Op,
+    inferred: &Outputs,
+    complete: bool,
+    findings: &mut Vec<Finding>,
+    shortfall: &mut Option<Shortfall>,
+) {
+    // Most ops have one static output, and it is as inferred.
+    let is_as_declared = match (op.view.outputs, &inferred[..]) {
+        ([Operand { desc, .. }], [Output { dtype, dims: Some(dims), .. }]) => {
+            desc.dtype == *dtype && Dim::are_fixed_at(dims, &desc.origin_shape)
+        }
+        _ => false,
+    };
+    if !is_as_declared {
+        check_each(op, inferred, complete, findings, shortfall);
+    }
+}
+
+#[inline(never)]
+fn check_each(
     op: &Op,
     inferred: &Outputs,
     complete: bool,

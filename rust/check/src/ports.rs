@@ -1,7 +1,7 @@
 //! The tensors of an op against the ports of its prototype.
 
-use opwright_ir::{DataType, OpView, Part, Site, same_name};
-use opwright_registry::{Binding, Input, Op, Port, PortKind};
+use opwright_ir::{DataType, OpView, Operand, Part, Site, same_name};
+use opwright_registry::{Binding, Input, Op, Port, PortKind, Prototype};
 use opwright_report::{counted, quoted, rules};
 
 use crate::Finding;
@@ -65,8 +65,38 @@ rules! {
 }
 
 /// Returns whether every required input is there.
-#[inline]
+#[inline(always)]
 pub(crate) fn check(op: &Op, findings: &mut Vec<Finding>) -> bool {
+    let (prototype, view) = (op.prototype, op.view);
+    if fill_plainly(prototype, &prototype.inputs, view.inputs)
+        && fill_plainly(prototype, &prototype.outputs, view.outputs)
+    {
+        let mut none = Vec::new();
+        debug_assert!(check_each(op, &mut none) && none.is_empty(), "{none:?}");
+        return true;
+    }
+    check_each(op, findings)
+}
+
+/// A shortcut for the common case: the tensors fill fixed ports in order, each with a dtype that its
+/// port lists, and with its port's name or none.
+#[inline(always)]
+fn fill_plainly(prototype: &Prototype, ports: &[Port], operands: &[Operand]) -> bool {
+    let Some((filled, empty)) = ports.split_at_checked(operands.len()) else { return false };
+    for (port, &Operand { name, desc, .. }) in filled.iter().zip(operands) {
+        let is_listed = match prototype.dtypes_of(port) {
+            Some(dtypes) => dtypes.contains(desc.dtype),
+            None => desc.dtype != DataType::UNDEFINED,
+        };
+        if !is_listed || port.is_dynamic() || !(name.is_empty() || same_name(name, &port.name)) {
+            return false;
+        }
+    }
+    empty.iter().all(|port| port.kind == PortKind::Optional)
+}
+
+#[inline(never)]
+fn check_each(op: &Op, findings: &mut Vec<Finding>) -> bool {
     let (prototype, view) = (op.prototype, op.view);
     let mut complete = true;
     let mut all_listed = true;

@@ -138,7 +138,8 @@ impl Fact {
             Content::Extremes(extremes) => Known::Extremes(extremes),
             Content::Unknown | Content::Resource(_) => Known::Nothing,
         };
-        Operand { name, desc: &self.desc, value, symbolic_dims: self.symbolic_dims.as_deref() }
+        let symbolic_dims = self.symbolic_dims.as_deref();
+        Operand { value, symbolic_dims, ..Operand::new(name, &self.desc) }
     }
 
     /// The tensor itself, if every element is known.

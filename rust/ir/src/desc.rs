@@ -147,6 +147,15 @@ impl TensorDesc {
         self.format == self.origin_format && same(&self.shape, &self.origin_shape)
     }
 
+    /// Whether it is like most tensors: present, static, in a plain format, and its own origin.
+    pub fn is_plain(&self) -> bool {
+        self.dtype != DataType::UNDEFINED
+            && self.format.is_plain()
+            && self.ranges.is_empty()
+            && !self.is_dynamic()
+            && self.is_own_origin()
+    }
+
     /// Whether the origin shape is the logical one. A blocked tensor that was given no origin
     /// repeats its blocked shape there.
     #[inline]

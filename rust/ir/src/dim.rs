@@ -81,10 +81,29 @@ impl Dim {
         self.low <= size && size <= self.high || self.is_symbolic() && self.expression_admits(size)
     }
 
+    /// A static shape.
+    #[inline(always)]
+    pub fn all_fixed(sizes: &[i64]) -> Dims {
+        #[cold]
+        fn spilled(sizes: &[i64]) -> Dims {
+            sizes.iter().copied().map(Dim::fixed).collect()
+        }
+        let mut dims = [Self::ZERO; 6];
+        if sizes.len() > dims.len() {
+            return spilled(sizes);
+        }
+        for (dim, &size) in dims.iter_mut().zip(sizes) {
+            *dim = Self::fixed(size);
+        }
+        Dims::from_buf_and_len(dims, sizes.len())
+    }
+
     /// Whether each of `dims` is the static size at its place in `sizes`.
     #[inline]
     pub fn are_fixed_at(dims: &[Self], sizes: &[i64]) -> bool {
-        let is_fixed = |(dim, &size): (&Self, &i64)| size >= 0 && dim.size() == Some(size);
+        let is_fixed = |(dim, &size): (&Self, &i64)| {
+            (0..UNBOUNDED).contains(&size) && *dim == Self::fixed(size)
+        };
         dims.len() == sizes.len() && dims.iter().zip(sizes).all(is_fixed)
     }
 

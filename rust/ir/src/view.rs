@@ -36,6 +36,9 @@ pub struct Operand<'a> {
     pub value: Known<'a>,
     /// The logical shape, where it has expressions, which a desc cannot hold.
     pub symbolic_dims: Option<&'a Dims>,
+    /// Set by a source that knows the desc to be [plain](TensorDesc::is_plain), which spares each
+    /// rule its own look at every dim.
+    pub is_plain: bool,
 }
 
 /// How many units make 1 in [`Known::Reals`]: 2^12 * 3^2 * 5^2 * 7, which the usual divisors divide.
@@ -73,7 +76,7 @@ impl Known<'_> {
 
 impl<'a> Operand<'a> {
     pub fn new(name: &'a str, desc: &'a TensorDesc) -> Self {
-        Self { name, desc, value: Known::Nothing, symbolic_dims: None }
+        Self { name, desc, value: Known::Nothing, symbolic_dims: None, is_plain: false }
     }
 
     #[inline]
@@ -89,9 +92,16 @@ impl<'a> Operand<'a> {
             Some(Dims::from_slice(dims))
         }
         match self.symbolic_dims {
+            None if self.is_plain => Some(Dim::all_fixed(&self.desc.shape)),
             None => self.desc.dims(),
             Some(dims) => copied(dims),
         }
+    }
+
+    /// The logical shape, if it is known exactly.
+    #[inline(always)]
+    pub fn sizes(&self) -> Option<&'a [i64]> {
+        if self.is_plain { Some(&self.desc.shape) } else { self.desc.sizes() }
     }
 
     /// The elements of a small integer or bool tensor.

@@ -1,12 +1,13 @@
 //! The pull reader of the fast path.
 
+use crate::vector::prefetch;
 use crate::words::{GAP, after_plain_text, after_white_space, next_line, small_int};
-use crate::{Number, Phrase};
+use crate::{Number, Phrase, Vector};
 
 /// Reads tokens from borrowed bytes. A method that gives an `Option` skips white space before its
 /// token, and answers `None` for whatever it does not handle, be that a fault, the end of the bytes,
 /// or valid JSON that is merely unusual. The position means nothing after that.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Cursor<'a> {
     rest: &'a [u8],
 }
@@ -51,39 +52,41 @@ impl<'a> Cursor<'a> {
         self.rest.strip_prefix(text.as_bytes()).map(|rest| self.rest = rest).is_some()
     }
 
-    /// Like [`eat`](Self::eat), for a text that is no constant. It may miss one that stands within
-    /// the last 64 bytes.
+    /// Like [`eat`](Self::eat), for a text that is no constant. It may miss one that ends within the
+    /// last 32 bytes.
     #[inline(always)]
-    pub fn eat_phrase(&mut self, phrase: &Phrase) -> bool {
-        phrase.strip_from(self.rest).map(|rest| self.rest = rest).is_some()
+    pub fn eat_phrase<T>(&mut self, vector: impl Vector, phrase: &Phrase<T>) -> bool {
+        let Some(rest) = phrase.strip_from(vector, self.rest) else { return false };
+        self.rest = rest;
+        true
     }
 
-    /// Reads the white space at the position, if any.
-    pub fn white_space(&mut self) -> &'a [u8] {
-        let start = self.rest;
-        self.peek();
-        &start[..start.len() - self.rest.len()]
+    /// Like [`eat_phrase`](Self::eat_phrase) in less code, but it misses one of over 32 bytes.
+    #[inline(always)]
+    pub(crate) fn eat_short_phrase(&mut self, vector: impl Vector, phrase: &Phrase) -> bool {
+        phrase.is_short() && self.eat_phrase(vector, phrase)
+    }
+
+    /// Asks for 128 bytes some way ahead. The processor's own guess stops at the end of each page.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        const AHEAD: usize = 2 << 10;
+        const LINE: usize = 64;
+        for offset in [AHEAD, AHEAD + LINE] {
+            prefetch(self.rest.as_ptr().wrapping_add(offset));
+        }
+    }
+
+    /// The bytes that were read from an `earlier` position to this one.
+    #[inline]
+    pub fn since(&self, earlier: Self) -> &'a [u8] {
+        &earlier.rest[..earlier.rest.len() - self.rest.len()]
     }
 
     /// Reads the colon after a key.
     #[inline(always)]
     pub fn colon(&mut self) -> Option<()> {
         if self.eat(": ") { Some(()) } else { self.expect(b':') }
-    }
-
-    /// Reads a key and its colon, if that key stands exactly at the position. `text` is the usual
-    /// way to write the two, as in `"shape": `, with its space.
-    #[inline(always)]
-    pub fn eat_key(&mut self, text: &str) -> bool {
-        if self.eat(text) {
-            return true;
-        }
-        let mut ahead = *self;
-        let found = ahead.eat(&text[..text.len() - ": ".len()]) && ahead.expect(b':').is_some();
-        if found {
-            *self = ahead;
-        }
-        found
     }
 
     /// Reads the `[` or `{` that opens an array or object, up to the next token.
@@ -135,20 +138,13 @@ impl<'a> Cursor<'a> {
         Some(())
     }
 
-    /// Reads 1 to `N` integers from -1 to 9999, as most shapes are, and gives them with their count.
-    /// The first stands exactly at the position, and each later one after a comma and `gap`. The
-    /// last may go on, as `12` does in `12.5`, so the caller must see to what follows.
+    /// Reads an integer from -1 to 9999 that stands exactly at the position. It may go on, as `12`
+    /// does in `12.5`, so the caller must see to what follows.
     #[inline(always)]
-    pub fn small_ints<const N: usize>(&mut self, gap: &Phrase) -> Option<([i64; N], usize)> {
-        let mut values = [0; N];
-        for position in 0..N {
-            (values[position], self.rest) = small_int(self.rest)?;
-            if !self.eat(",") {
-                return Some((values, position + 1));
-            }
-            self.rest = gap.strip_from(self.rest)?;
-        }
-        None
+    pub(crate) fn start_of_int(&mut self) -> Option<i64> {
+        let value;
+        (value, self.rest) = small_int(self.rest)?;
+        Some(value)
     }
 
     /// Reads an object that is not empty. `member` reads a key, its colon and its value.
@@ -205,10 +201,11 @@ impl<'a> Cursor<'a> {
     /// nothing, so the value must be read properly some other time.
     pub fn skip_unchecked(mut self) -> Option<Self> {
         let (mut depth, mut in_string) = (0usize, false);
+        self.peek()?;
         loop {
             let length = match (*self.rest.first()?, in_string) {
                 (b'\\', true) => 2,
-                (b',' | b']' | b'}', false) if depth == 0 => return Some(self),
+                (b',' | b']' | b'}' | ..=b' ', false) if depth == 0 => return Some(self),
                 (byte, _) => {
                     match byte {
                         b'"' => in_string = !in_string,

@@ -23,13 +23,19 @@ mod cursor;
 mod number;
 mod parser;
 mod phrase;
+mod spacing;
 mod syntax;
 mod tree;
+mod vector;
 mod words;
 
 pub use cursor::Cursor;
 pub use number::Number;
 pub use parser::{Parser, parse_document};
 pub use phrase::Phrase;
+pub use spacing::Spacing;
 pub use syntax::{Cause, INVALID_JSON, LIMIT_EXCEEDED, RULES, SyntaxError};
 pub use tree::{Member, Node, Value};
+#[cfg(target_arch = "x86_64")]
+pub use vector::Avx2;
+pub use vector::{Baseline, Vector};

@@ -1,8 +1,8 @@
 //! JSON values that know where they stand.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
+use opwright_ir::same_name;
 use opwright_report::Span;
 
 use crate::Number;
@@ -51,7 +51,11 @@ impl<'a> Node<'a> {
     /// The value of a key. Of a repeated key the last counts, as in GE and in Python.
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.members().iter().rev().find(|member| member.key == key).map(|member| &member.value)
+        self.members()
+            .iter()
+            .rev()
+            .find(|member| same_name(&member.key, key))
+            .map(|member| &member.value)
     }
 
     pub fn as_str(&self) -> Option<&str> {
@@ -78,9 +82,9 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The JSON pointer, from this node, of the value that starts at `offset` or whose key does.
-    pub fn pointer_to(&self, offset: u64) -> String {
-        let (mut node, mut pointer) = (self, String::with_capacity(32));
+    /// Extends the JSON `pointer` of this node to the value that starts at `offset`, or whose key does.
+    pub fn point_to(&self, offset: u64, mut pointer: String) -> String {
+        let mut node = self;
         loop {
             let items = node.items();
             let items = &items[..items.partition_point(|item| u64::from(item.start) <= offset)];
@@ -97,7 +101,7 @@ impl<'a> Node<'a> {
                     '/' => pointer.push_str("~1"),
                     _ => pointer.push(letter),
                 }),
-                None => write!(pointer, "{}", items.len() - 1).expect("writing to memory"),
+                None => pointer.push_str(itoa::Buffer::new().format(items.len() - 1)),
             }
         }
     }

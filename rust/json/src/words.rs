@@ -1,7 +1,8 @@
 //! Finding where a token or a gap ends, a word at a time.
 
+use crate::vector::{first_special, is_special};
+
 const ONES: u64 = u64::from_le_bytes([1; 8]);
-const HIGH_BITS: u64 = ONES * 0x80;
 
 /// The bytes that the usual gaps between tokens fit in, with the first byte of the next token.
 pub(crate) const GAP: usize = 32;
@@ -46,17 +47,13 @@ pub(crate) fn after_white_space(mut bytes: &[u8]) -> &[u8] {
 /// The bytes from the first that is `"`, `\`, or not printable ASCII.
 #[inline(always)]
 pub(crate) fn after_plain_text(mut bytes: &[u8]) -> &[u8] {
-    loop {
-        let word = load(bytes);
-        let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        // A borrow can mark bytes after the first special one, but never before it.
-        let special = (equal(b'"') | equal(b'\\') | below(word, b' ') | word) & HIGH_BITS;
-        if special != 0 {
-            return &bytes[special.trailing_zeros() as usize / 8..];
+    while let Some((block, rest)) = bytes.split_first_chunk() {
+        match first_special(block) {
+            Some(length) => return &bytes[length..],
+            None => bytes = rest,
         }
-        bytes = &bytes[8..];
     }
+    &bytes[bytes.iter().position(|&byte| is_special(byte)).unwrap_or(bytes.len())..]
 }
 
 /// The integer from -1 to 9999 that `bytes` starts with, and the bytes after it. Those may go on

@@ -1,8 +1,9 @@
 //! The two decoders against each other, and the reader against an independent parser.
 
 use opwright_check::{Checker, Sound};
-use opwright_json::Parser;
-use opwright_report::Content;
+use opwright_json::{Baseline, Parser};
+use opwright_report::{Content, Diagnostic};
+use serde_json::Value;
 
 use crate::entry::Entry;
 use crate::thorough::{self, Kind};
@@ -83,7 +84,7 @@ fn mutants() -> impl Iterator<Item = String> {
     let tokens: Vec<_> = TOKENS.split_whitespace().collect();
     let originals: Vec<_> =
         SEEDS.iter().flat_map(|seed| STYLES.map(|style| laid_out(seed, style))).collect();
-    (0..30_000).map(move |_| {
+    (0..20_000).map(move |_| {
         let original = &originals[random.usize(..originals.len())];
         let mut pieces: Vec<_> = original.iter().map(String::as_str).collect();
         for _ in 0..random.usize(..3) {
@@ -101,37 +102,67 @@ fn mutants() -> impl Iterator<Item = String> {
 }
 
 #[test]
-fn what_the_quick_decoder_takes_the_thorough_one_builds_alike_in_silence() {
-    let (mut decoder, mut fast, mut taken) = (quick::Decoder::default(), Entry::default(), 0);
+fn what_the_quick_decoder_takes_the_thorough_one_builds_and_faults_alike() {
+    let (mut decoder, mut fast) = (quick::Decoder::default(), Entry::default());
+    let (mut clean, mut faulty) = (0, 0);
     for (number, text) in mutants().enumerate() {
-        // Near the end of the bytes it takes no short cuts, and some layouts are guessed wrongly.
+        // Near the end of the bytes it takes no short cuts.
         let text = text + &" ".repeat(number % 100);
-        if number % 7 != 0 {
-            decoder.expect_layout_of(text.as_bytes());
-        }
-        if let Some((_, end)) = decoder.decode(text.as_bytes(), &mut fast) {
+        // The first reading meets the layout of another text, and the others its own.
+        for reading in 0..3 {
+            let end = match reading {
+                1 => decoder.decode_with(Baseline, text.as_bytes(), &mut fast),
+                _ => decoder.decode(text.as_bytes(), &mut fast),
+            };
+            let Some((op_type, end)) = end else { break };
+            fast.op_type = op_type.into();
             let (mut slow, mut found) = (Entry::default(), Vec::new());
             let mut parser = Parser::new(text.as_bytes());
             let tree = parser.value(1).expect(&text);
             let kind = thorough::decode(&tree, &Default::default(), &mut slow, &mut found);
-            assert_eq!((kind, &fast, found), (Kind::Op(Sound::WHOLE), &slow, vec![]), "{text}");
+            thorough::point(&mut found, &tree, &[]);
+            let tensors = !found.iter().any(Diagnostic::is_error);
+            assert_eq!((kind, &fast), (Kind::Op(Sound { tensors, attrs: true }), &slow), "{text}");
+            assert_eq!(decoder.found, found, "{text}");
             assert_eq!(parser.offset(), text.len() - end.rest().len());
             assert_eq!(parser.tolerated, []);
-            taken += 1;
+            *if found.is_empty() { &mut clean } else { &mut faulty } += 1;
         }
     }
-    assert!(taken > 10_000);
+    assert!(clean > 20_000 && faulty > 1_000, "{clean} {faulty}");
 }
 
 #[test]
-fn the_quick_decoder_takes_clean_entries_in_any_style() {
+fn the_quick_decoder_takes_clean_entries_in_any_style_and_order() {
     let mut decoder = quick::Decoder::default();
+    let mut random = fastrand::Rng::with_seed(3);
     for (seed, style) in SEEDS.into_iter().flat_map(|seed| STYLES.map(|style| (seed, style))) {
-        let pieces = laid_out(seed, style);
-        for text in [pieces.concat(), pieces.join(" \t\r\n")] {
-            decoder.expect_layout_of(text.as_bytes());
-            assert!(decoder.decode(text.as_bytes(), &mut Entry::default()).is_some(), "{text}");
+        let expected = reader::decode(seed.as_bytes(), &Default::default()).unwrap();
+        for _ in 0..10 {
+            let pieces = laid_out(&shuffled(&seed.parse().unwrap(), &mut random), style);
+            for text in [pieces.concat(), pieces.concat() + &" ".repeat(64), pieces.join(" \t\r\n")]
+            {
+                let mut entry = Entry::default();
+                entry.op_type = decoder.decode(text.as_bytes(), &mut entry).expect(&text).0.into();
+                assert_eq!((&entry, &decoder.found[..]), (&expected, &[][..]), "{text}");
+            }
         }
+    }
+}
+
+/// With the keys of each object in an order of their own.
+fn shuffled(value: &Value, random: &mut fastrand::Rng) -> String {
+    match value {
+        Value::Array(items) => {
+            format!("[{}]", Vec::from_iter(items.iter().map(|it| shuffled(it, random))).join(","))
+        }
+        Value::Object(members) => {
+            let member = |(key, value)| format!("\"{key}\":{}", shuffled(value, random));
+            let mut members = Vec::from_iter(members.iter().map(member));
+            random.shuffle(&mut members);
+            format!("{{{}}}", members.join(","))
+        }
+        scalar => scalar.to_string(),
     }
 }
 
@@ -144,7 +175,7 @@ fn a_list_has_a_syntax_error_exactly_when_serde_finds_one() {
         let report = check(&inputs, &mut checker, Run::on_one_thread()).unwrap().remove(0).unwrap();
         let is_syntax = |rule: &str| rule == "invalid-json" || rule == "trailing-text";
         let ours = report.diagnostics.iter().any(|found| is_syntax(&found.rule));
-        assert_eq!(ours, serde_json::from_str::<serde_json::Value>(&text).is_err(), "{text}");
+        assert_eq!(ours, serde_json::from_str::<Value>(&text).is_err(), "{text}");
     }
 }
 

@@ -221,9 +221,10 @@ impl Progress {
             report.notes.count(BROKEN_OFF, [(input.name, u64::from(is_broken_off))]);
             outcome = names.check(input.content, reader, found, run)?;
         }
-        found.sort_by_cached_key(|diagnostic| {
-            diagnostic.labels.first().map(|label| label.span.start)
-        });
+        let start = |found: &Diagnostic| found.labels.first().map(|label| label.span.start);
+        if !found.is_sorted_by_key(start) {
+            found.sort_by_cached_key(start);
+        }
         Ok(outcome.and_then(|()| locate(found, input.name, &input.content)).map(|()| report))
     }
 }

@@ -1,10 +1,11 @@
 //! One decoded entry, in buffers that the next one reuses.
 
+use std::mem;
 use std::ops::Deref;
 
+use arrayvec::ArrayVec;
 use opwright_ir::{Attr, Known, Name, OpView, Operand, TensorDesc};
 use opwright_registry::{Port, PortKind};
-use smallvec::SmallVec;
 
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Entry {
@@ -22,6 +23,8 @@ pub struct Slot {
     /// Empty if it has none.
     pub name: Name,
     pub desc: TensorDesc,
+    /// As [`TensorDesc::is_plain`] would answer. The quick decoder knows it for nothing.
+    pub(crate) is_plain: bool,
     pub(crate) is_constant: bool,
     pub(crate) data: Vec<u8>,
 }
@@ -31,6 +34,8 @@ pub struct Slot {
 pub struct Slots {
     slots: Vec<Slot>,
     length: usize,
+    /// Whether any slot may have a name, ranges or data.
+    has_extras: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -40,24 +45,29 @@ pub(crate) enum Side {
 }
 
 impl Entry {
+    /// Leaves the op type, which a decoder always replaces.
     #[inline(always)]
     pub(crate) fn clear(&mut self) {
-        self.op_type = Name::default();
         self.name = Name::default();
-        self.inputs.length = 0;
-        self.outputs.length = 0;
+        self.inputs.clear();
+        self.outputs.clear();
         self.attrs.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_view<T>(&self, use_view: impl FnOnce(OpView) -> T) -> T {
-        fn operand(slot: &Slot) -> Operand<'_> {
-            let value = slot.constant().map_or(Known::Nothing, Known::Bytes);
-            Operand::new(&slot.name, &slot.desc).holding(value)
-        }
-        let mut operands = SmallVec::<[Operand; 12]>::new();
-        operands.extend(self.inputs.iter().chain(&*self.outputs).map(operand));
-        let (inputs, outputs) = operands.split_at(self.inputs.len());
+        let (inputs, outputs) = (&*self.inputs, &*self.outputs);
+        let mut few = ArrayVec::<Operand, 16>::new();
+        let mut many = Vec::new();
+        let operands = if inputs.len() + outputs.len() <= few.capacity() {
+            inputs.iter().for_each(|slot| few.push(slot.operand()));
+            outputs.iter().for_each(|slot| few.push(slot.operand()));
+            &few[..]
+        } else {
+            many.extend(inputs.iter().chain(outputs).map(Slot::operand));
+            &many
+        };
+        let (inputs, outputs) = operands.split_at(inputs.len());
         use_view(OpView { op_type: &self.op_type, inputs, outputs, attrs: &self.attrs })
     }
 }
@@ -67,22 +77,61 @@ impl Slot {
     pub fn constant(&self) -> Option<&[u8]> {
         self.is_constant.then_some(&self.data)
     }
+
+    #[inline(always)]
+    fn operand(&self) -> Operand<'_> {
+        let value = self.constant().map_or(Known::Nothing, Known::Bytes);
+        Operand { value, is_plain: self.is_plain, ..Operand::new(&self.name, &self.desc) }
+    }
+
+    /// Takes away its name, ranges and data. Its dtype, formats and shapes are left over.
+    #[inline(always)]
+    pub(crate) fn reset(&mut self) {
+        self.name = Name::default();
+        self.desc.ranges.clear();
+        self.is_constant = false;
+        self.data.clear();
+    }
 }
 
 impl Slots {
-    /// Adds a slot with no name, ranges or data. Its dtype, formats and shapes are left over.
     #[inline(always)]
+    fn clear(&mut self) {
+        if mem::take(&mut self.has_extras) {
+            self.slots[..self.length].iter_mut().for_each(Slot::reset);
+        }
+        self.length = 0;
+    }
+
+    /// Adds a slot with no name, ranges or data. Its dtype, formats and shapes are left over.
     pub(crate) fn push(&mut self) -> &mut Slot {
-        if self.length == self.slots.len() {
+        self.push_bare();
+        self.last_mut().1
+    }
+
+    /// Like [`push`](Self::push), for a caller that sets only what is left over.
+    #[inline(always)]
+    pub(crate) fn push_bare(&mut self) -> (&mut TensorDesc, &mut bool) {
+        if self.length >= self.slots.len() {
             self.grow();
         }
-        let slot = &mut self.slots[self.length];
+        let Slot { desc, is_plain, .. } = &mut self.slots[self.length];
         self.length += 1;
-        slot.name = Name::default();
-        slot.desc.ranges.clear();
-        slot.is_constant = false;
-        slot.data.clear();
-        slot
+        (desc, is_plain)
+    }
+
+    /// With its position.
+    #[inline]
+    pub(crate) fn last_mut(&mut self) -> (usize, &mut Slot) {
+        self.has_extras = true;
+        (self.length - 1, &mut self.slots[self.length - 1])
+    }
+
+    /// The last slot, as [`push_bare`](Self::push_bare) gave it.
+    #[inline(always)]
+    pub(crate) fn last_bare(&mut self) -> (&mut TensorDesc, &mut bool) {
+        let Slot { desc, is_plain, .. } = &mut self.slots[self.length - 1];
+        (desc, is_plain)
     }
 
     #[cold]

@@ -47,8 +47,9 @@ impl Piece {
         self.found.drain(..).map(move |mut diagnostic| {
             if let Some(index) = &mut diagnostic.index {
                 *index += earlier;
-                diagnostic.pointer =
-                    Some(format!("/{index}{}", diagnostic.pointer.unwrap_or_default()));
+                let pointer = diagnostic.pointer.get_or_insert_default();
+                pointer.insert_str(0, itoa::Buffer::new().format(*index));
+                pointer.insert(0, '/');
             }
             diagnostic
         })
@@ -77,17 +78,15 @@ impl Item<'_> {
         let tree = Parser::new(self.text).value(1).expect("the entry has been read before");
         let first = found.len();
         make(&tree, found);
-        anchor(&mut found[first..], Some(&tree), self.offset, Some(self.index));
+        thorough::point(&mut found[first..], &tree, &[]);
+        anchor(&mut found[first..], self.offset, self.index);
     }
 }
 
 /// Moves diagnostics from the text at `offset` into the file.
-fn anchor(found: &mut [Diagnostic], tree: Option<&Node>, offset: u64, index: Option<u64>) {
+fn anchor(found: &mut [Diagnostic], offset: u64, index: u64) {
     for diagnostic in found {
-        diagnostic.index = index;
-        if let (Some(tree), Some(label)) = (tree, diagnostic.labels.first()) {
-            diagnostic.pointer = Some(tree.pointer_to(label.span.start));
-        }
+        diagnostic.index = Some(index);
         diagnostic.shift(offset);
     }
 }
@@ -152,7 +151,6 @@ impl<'r> Reader<'r> {
         loop {
             let (window_start, mut rest) = (offset, window.read(offset, length)?);
             let is_last = rest.len() < length;
-            self.decoder.quick.expect_layout_of(rest);
             let step = loop {
                 let step = match offset {
                     0 => self.decoder.open(rest, is_last, &mut piece.found),
@@ -230,23 +228,32 @@ impl Decoder<'_> {
         piece: &mut Piece,
         visit: &mut impl FnMut(&Item, &mut Vec<Diagnostic>),
     ) -> Step {
-        let mut definition = None;
         // Only the full parser counts values, and a longer entry could hold too many.
         let head = &bytes[..bytes.len().min(2 * MAX_JSON_VALUES)];
-        let decoded = self.quick.decode(head, &mut self.entry);
-        let end = decoded.and_then(|(op_type, end)| {
-            definition = self.registry.get(op_type).map(|found| &**found);
-            let suffices =
-                |known: &Definition| quick::has_enough_tensors(&self.entry, &known.prototype);
-            definition.is_none_or(suffices).then_some(end)
-        });
+        let (op_type, end) = self.quick.decode(head, &mut self.entry).unzip();
+        let mut definition = op_type.and_then(|op_type| self.registry.get(op_type)).map(|it| &**it);
+        // A copy of a name is quicker than a new one.
+        match definition {
+            Some(known) => self.entry.op_type = known.prototype.op_type.clone(),
+            None => self.entry.op_type = op_type.unwrap_or_default().into(),
+        }
+        let suffices =
+            |known: &Definition| self.quick.has_enough_tensors(&self.entry, &known.prototype);
+        let end = end.filter(|_| definition.is_none_or(suffices));
         let consumed = |cursor: Cursor| head.len() - cursor.rest().len();
         let (mut kind, mut length) = (Kind::Op(Sound::WHOLE), end.map_or(0, consumed));
 
-        let step = if let Some(next) = end.and_then(next_entry) {
+        // The faults of the first entry may show that the whole file is meant for another tool.
+        let is_clean = self.quick.found.is_empty();
+        let step = if let Some(next) = end.and_then(next_entry).filter(|_| is_clean || !at.is_first)
+        {
+            if !is_clean {
+                kind = self.take_faults(at, piece);
+            }
             Step::Entry(consumed(next))
         } else {
-            let (step, read) = self.carefully(bytes, end.map(consumed), at, piece);
+            let clean_length = end.filter(|_| is_clean).map(consumed);
+            let (step, read) = self.carefully(bytes, clean_length, at, piece);
             let Some(read) = read else { return step };
             (kind, length) = read;
             definition = self.registry.get(&self.entry.op_type).map(|found| &**found);
@@ -256,6 +263,16 @@ impl Decoder<'_> {
         visit(&Item { entry, kind, definition, text, offset: at.offset, index }, &mut piece.found);
         piece.entry_count += 1;
         step
+    }
+
+    /// Takes over what the quick decoder has found wrong with the entry's tensors.
+    #[cold]
+    fn take_faults(&mut self, at: Position, piece: &mut Piece) -> Kind {
+        let found = &mut self.quick.found;
+        let tensors = !found.iter().any(Diagnostic::is_error);
+        anchor(found, at.offset, piece.entry_count);
+        piece.found.append(found);
+        Kind::Op(Sound { tensors, attrs: true })
     }
 
     /// Reads with the full parser whatever the quick decoder has not: all, or all after
@@ -268,7 +285,7 @@ impl Decoder<'_> {
         at: Position,
         piece: &mut Piece,
     ) -> (Step, Option<(Kind, usize)>) {
-        let (found, index) = (&mut piece.found, Some(piece.entry_count));
+        let (found, index) = (&mut piece.found, piece.entry_count);
         let mut parser = Parser::new(bytes);
         parser.skip(clean_length.unwrap_or(0));
         let tree = clean_length.is_none().then(|| parser.value(1)).transpose();
@@ -277,7 +294,7 @@ impl Decoder<'_> {
 
         let first = found.len();
         let step = conclude(&mut parser, more, bytes, at.is_last, found);
-        anchor(&mut found[first..], None, at.offset, index);
+        anchor(&mut found[first..], at.offset, index);
         let kind = match tree {
             _ if matches!(step, Step::Starved) => None,
             Err(_) => None,
@@ -290,7 +307,8 @@ impl Decoder<'_> {
                 {
                     found.extend(document::other_dialect(&tree).map(|other| other.ge_code(code)));
                 }
-                anchor(&mut found[first..], Some(&tree), at.offset, index);
+                thorough::point(&mut found[first..], &tree, &[]);
+                anchor(&mut found[first..], at.offset, index);
                 Some(kind)
             }
         };
@@ -349,11 +367,9 @@ fn first_text(window: &mut Window, mut offset: u64) -> io::Result<Option<u64>> {
     }
 }
 
-/// Decodes the text of one entry on its own.
+/// Decodes the text of one entry on its own, which is too little for the quick decoder to learn from.
 pub(crate) fn decode(text: &[u8], registry: &Registry) -> Option<Entry> {
     let mut entry = Entry::default();
-    if quick::Decoder::default().decode(text, &mut entry).is_none() {
-        thorough::decode(&Parser::new(text).value(1).ok()?, registry, &mut entry, &mut Vec::new());
-    }
+    thorough::decode(&Parser::new(text).value(1).ok()?, registry, &mut entry, &mut Vec::new());
     Some(entry)
 }

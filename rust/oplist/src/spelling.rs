@@ -5,7 +5,8 @@
 
 use std::sync::LazyLock;
 
-use opwright_ir::{AttrType, DataType, Format};
+use foldhash::HashMap;
+use opwright_ir::{AttrType, DataType, Format, Name};
 
 pub const ATTR_TYPES: [AttrType; 10] = {
     use AttrType::*;
@@ -66,29 +67,40 @@ pub fn usable_formats() -> impl Iterator<Item = (&'static str, Format)> + Clone 
     TABLE.iter().copied()
 }
 
-pub(crate) fn dtype(text: &str) -> Spelling<DataType> {
-    let is_text = |name: &str| name.eq_ignore_ascii_case(text);
-    match usable_dtypes().find(|(name, _)| is_text(name)) {
-        Some((_, dtype)) => Spelling::Usable(dtype),
-        None if is_text("undefined") => Spelling::Undefined,
-        None if DataType::ALL.iter().filter_map(|dtype| dtype.name()).any(is_text) => {
-            Spelling::Lost
-        }
-        None => Spelling::Refused,
+/// By name in lower case.
+struct Spellings<T>(HashMap<Name, Spelling<T>>);
+
+impl<T: Copy> Spellings<T> {
+    /// Of two rows with one name, the later counts.
+    fn new(rows: impl Iterator<Item = (&'static str, Spelling<T>)>) -> Self {
+        Self(rows.map(|(name, spelling)| (name.to_ascii_lowercase().into(), spelling)).collect())
+    }
+
+    fn get(&self, text: &str) -> Spelling<T> {
+        let mut name = Name::new(text);
+        name.make_ascii_lowercase();
+        self.0.get(&name).copied().unwrap_or(Spelling::Refused)
     }
 }
 
+pub(crate) fn dtype(text: &str) -> Spelling<DataType> {
+    static SPELLINGS: LazyLock<Spellings<DataType>> = LazyLock::new(|| {
+        let lost = DataType::ALL.iter().filter_map(|dtype| Some((dtype.name()?, Spelling::Lost)));
+        let usable = usable_dtypes().map(|(name, dtype)| (name, Spelling::Usable(dtype)));
+        Spellings::new(lost.chain([("undefined", Spelling::Undefined)]).chain(usable))
+    });
+    SPELLINGS.get(text)
+}
+
 pub(crate) fn format(text: &str) -> Spelling<Format> {
-    let is_text = |name: &str| name.eq_ignore_ascii_case(text);
-    let late = || Format::KNOWN.iter().filter(|&&format| format > Format::RESERVED);
-    match usable_formats().find(|(name, _)| is_text(name)) {
-        Some((_, format)) => Spelling::Usable(format),
-        None if ["reserved", "undefined", "format_reserved"].into_iter().any(is_text) => {
-            Spelling::Undefined
-        }
-        None if late().filter_map(|format| format.serial_name()).any(is_text) => Spelling::Lost,
-        None => Spelling::Refused,
-    }
+    static SPELLINGS: LazyLock<Spellings<Format>> = LazyLock::new(|| {
+        let late = Format::KNOWN.iter().filter(|&&format| format > Format::RESERVED);
+        let lost = late.filter_map(|format| Some((format.serial_name()?, Spelling::Lost)));
+        let none = ["reserved", "undefined", "format_reserved"].map(|it| (it, Spelling::Undefined));
+        let usable = usable_formats().map(|(name, format)| (name, Spelling::Usable(format)));
+        Spellings::new(lost.chain(none).chain(usable))
+    });
+    SPELLINGS.get(text)
 }
 
 #[inline]

@@ -16,7 +16,7 @@ pub fn resolve_axis(axis: i64, rank: usize, name: &str) -> Outcome<usize> {
 /// The dims of an input that must have exactly `N`. An unknown rank must then be that too.
 #[inline]
 pub fn with_rank<const N: usize>(input: Input) -> Outcome<[Dim; N]> {
-    if let Some(Ok(sizes)) = input.desc().sizes().map(<[i64; N]>::try_from) {
+    if let Some(Ok(sizes)) = input.operand.sizes().map(<[i64; N]>::try_from) {
         return Ok(sizes.map(Dim::fixed));
     }
     let Ok(dims) = input.dims() else { return Ok([Dim::ANY; N]) };

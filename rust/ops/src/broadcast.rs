@@ -22,7 +22,7 @@ pub fn set_broadcast<'a, 'r>(
     result: &'r mut Output,
     inputs: impl IntoIterator<Item = Input<'a>> + Clone,
 ) -> Outcome<&'r mut Output> {
-    let mut shapes = inputs.clone().into_iter().map(|input| input.desc().sizes());
+    let mut shapes = inputs.clone().into_iter().map(|input| input.operand.sizes());
     match shapes.next().flatten() {
         Some(first) if shapes.all(|other| other.is_some_and(|other| stretches(other, first))) => {
             Ok(result.set_sizes(first))

@@ -40,7 +40,12 @@ impl Output {
     /// Like [`set_dims`](Self::set_dims) for a static shape, which it writes in place.
     #[inline]
     pub fn set_sizes(&mut self, sizes: &[i64]) -> &mut Self {
-        self.dims.insert(Dims::new()).extend(sizes.iter().map(|&size| Dim::fixed(size)));
+        const INLINE: usize = 6;
+        if sizes.len() > INLINE {
+            return self.set_dims(Dim::all_fixed(sizes));
+        }
+        let dims = self.dims.insert(Dims::from_buf_and_len([Dim::ZERO; INLINE], sizes.len()));
+        dims.iter_mut().zip(sizes).for_each(|(dim, &size)| *dim = Dim::fixed(size));
         self
     }
 
@@ -109,7 +114,7 @@ impl Outputs {
     pub fn push_like(&mut self, input: Input) -> &mut Output {
         let output = self.push(input.dtype());
         output.format = Some(input.format()).filter(|format| format.is_plain());
-        if let Some(sizes) = input.desc().sizes() {
+        if let Some(sizes) = input.operand.sizes() {
             return output.set_sizes(sizes);
         }
         output.dims = input.operand.dims();
@@ -160,7 +165,9 @@ impl Outputs {
     #[inline]
     pub fn clear(&mut self) {
         self.outputs.clear();
-        self.warnings.clear();
+        if !self.warnings.is_empty() {
+            self.warnings.clear();
+        }
         self.is_distrusted = false;
     }
 }

@@ -117,8 +117,11 @@ impl Diagnostic {
         self
     }
 
-    pub fn fixed_by(self, edits: impl IntoIterator<Item = Edit>) -> Self {
-        Self { edits: edits.into_iter().collect(), ..self }
+    pub fn fixed_by(mut self, edits: impl IntoIterator<Item = Edit>) -> Self {
+        let edits = edits.into_iter();
+        self.edits = Vec::with_capacity(edits.size_hint().0);
+        self.edits.extend(edits);
+        self
     }
 
     /// Moves its spans from a part of the source, which starts at `offset`, into the whole.

@@ -127,15 +127,23 @@ impl<'a> Scanner<'a> {
             excerpt += ELLIPSIS;
             start = before.iter().position(|&byte| starts_character(byte)).unwrap_or(0);
         }
-        excerpt += &String::from_utf8_lossy(&before[start..]);
+        push_text(&mut excerpt, &before[start..]);
         let marked_start = excerpt.len();
-        excerpt += &String::from_utf8_lossy(&rest[..marked_end]);
+        push_text(&mut excerpt, &rest[..marked_end]);
         let marked = marked_start..excerpt.len();
-        excerpt += &String::from_utf8_lossy(&rest[marked_end..end]);
+        push_text(&mut excerpt, &rest[marked_end..end]);
         if end < rest.len() {
             excerpt += ELLIPSIS;
         }
         Ok(Place { line: self.line, column: self.column, excerpt, marked })
+    }
+}
+
+/// The strict conversion is several times as fast as the lossy one.
+fn push_text(excerpt: &mut String, bytes: &[u8]) {
+    match str::from_utf8(bytes) {
+        Ok(text) => excerpt.push_str(text),
+        Err(_) => excerpt.push_str(&String::from_utf8_lossy(bytes)),
     }
 }
 

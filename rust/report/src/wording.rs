@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 /// Puts a user's word in backticks, cut short if it is long.
 pub fn quoted(text: &str) -> String {
-    format!("`{}`", shortened(text))
+    ["`", &shortened(text), "`"].concat()
 }
 
 /// A user's word as [`printable`] text, cut short if it is long.

@@ -42,7 +42,7 @@ pub fn read_msopgen(bytes: &[u8], file: &str, tier: Tier) -> Reading {
         let syntax_count = sheet.faults.found().len();
         read_ops(&document, bytes, sheet);
         for fault in &mut sheet.faults.found()[syntax_count..] {
-            let pointer = document.pointer_to(fault.labels[0].span.start);
+            let pointer = document.point_to(fault.labels[0].span.start, String::new());
             fault.index = pointer.split('/').nth(1).and_then(|step| step.parse().ok());
             fault.pointer = Some(pointer);
         }

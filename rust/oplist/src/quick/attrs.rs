@@ -1,32 +1,83 @@
 //! The attrs of a clean entry.
 
+use std::mem;
+
 use opwright_ir::limits::MAX_OP_ITEMS;
 use opwright_ir::{Attr, AttrType, AttrValue, DataType, Ints, Name};
-use opwright_json::Cursor;
+use opwright_json::{Cursor, Spacing, Vector};
 
-use super::{Decoder, Layout, are_distinct, ensure, items, members, skip};
+use super::keys::{Key, Keys};
+use super::layout::{Layout, Turn};
+use super::names::are_distinct;
+use super::{Skipped, ensure, items};
 use crate::{constant, spelling};
 
-#[inline(never)]
-pub(super) fn attrs<'a>(
-    mut cursor: Cursor<'a>,
-    decoder: &mut Decoder,
-    attrs: &mut Vec<Attr>,
-) -> Option<Cursor<'a>> {
-    let (mut marks, mut may_clash) = (0, false);
-    items!(cursor, {
-        attrs.push(const { Attr { name: Name::const_new(""), value: AttrValue::Bool(false) } });
-        let (start, attr) = (cursor, attrs.last_mut()?);
-        match usual_attr(&mut cursor, &decoder.layout, attr) {
-            Some(name) => {
-                may_clash |= marks & mark(name) != 0;
-                marks |= mark(name);
+const REQUIRED: Keys = Key::AttrName.bit() | Key::AttrType.bit() | Key::AttrValue.bit();
+
+/// The reader of one entry's attrs.
+#[derive(Default)]
+pub(super) struct Attrs {
+    /// The marks of the names so far, and those that came twice.
+    marks: u64,
+    clashes: u64,
+}
+
+impl Attrs {
+    /// Reads the attr that `turn` has led into, and gives the turn that leaves it.
+    #[inline(always)]
+    pub fn read(
+        &mut self,
+        vector: impl Vector,
+        cursor: &mut Cursor,
+        layout: &mut Layout,
+        mut turn: Turn,
+        attrs: &mut Vec<Attr>,
+    ) -> Option<Turn> {
+        ensure(attrs.len() < MAX_OP_ITEMS)?;
+        let attr = push_blank(attrs)?;
+        // The value may come first. It is then read as what it looks like, and again if that was wrong.
+        let (mut assumed, mut early) = (None, Skipped::default());
+        loop {
+            if turn.is_at(Key::AttrName) {
+                let name = cursor.plain_string().filter(|name| !name.is_empty())?;
+                attr.name = Name::new(name);
+                self.clashes |= self.marks & mark(name);
+                self.marks |= mark(name);
+            } else if turn.is_at(Key::AttrType) {
+                let declared = attr_type(cursor)?;
+                if turn.seen() & Key::AttrValue.bit() != 0 && assumed != Some(declared) {
+                    read_again(early, declared, &mut attr.value)?;
+                }
+                assumed = Some(declared);
+            } else if turn.is_at(Key::AttrValue) {
+                let (start, attr_type) = (*cursor, assumed.unwrap_or_else(|| likely_type(*cursor)));
+                match read_value(vector, cursor, attr_type, &mut layout.ints, &mut attr.value) {
+                    Some(()) => assumed = Some(attr_type),
+                    None => *cursor = start.skip_unchecked().filter(|_| assumed.is_none())?,
+                }
+                early = Skipped { start, end: *cursor };
+            } else {
+                cursor.plain_string()?;
             }
-            None => (cursor, may_clash) = (any_attr(start, attr)?, true),
+            let last = turn;
+            turn = layout.follow(vector, last, cursor)?;
+            if !turn.stays() {
+                return ensure(last.seen() & REQUIRED == REQUIRED).map(|()| turn);
+            }
         }
-    });
-    ensure(attrs.len() <= MAX_OP_ITEMS && (!may_clash || are_distinct(attrs, |attr| &attr.name)))?;
-    Some(cursor)
+    }
+
+    #[inline(always)]
+    pub fn are_distinct(&self, attrs: &[Attr]) -> bool {
+        self.clashes == 0 || are_distinct(attrs, |attr| &attr.name)
+    }
+}
+
+/// An attr is filled in place: moving a value just after writing it would stall on the stores.
+#[inline(always)]
+fn push_blank(attrs: &mut Vec<Attr>) -> Option<&mut Attr> {
+    attrs.push(const { Attr { name: Name::const_new(""), value: AttrValue::Bool(false) } });
+    attrs.last_mut()
 }
 
 /// One bit of 64, which tells most names apart.
@@ -35,54 +86,62 @@ fn mark(name: &str) -> u64 {
     1 << ((name.len() + name.bytes().last().map_or(0, usize::from)) % 64)
 }
 
-/// Reads an attr that has just the required members, in their usual order, and gives its name. It
-/// works in place: moving a value just after writing it would stall on the stores.
+/// For a value that comes before its `type`.
 #[inline(always)]
-fn usual_attr<'a>(cursor: &mut Cursor<'a>, layout: &Layout, attr: &mut Attr) -> Option<&'a str> {
-    ensure(cursor.eat_phrase(&layout.attr_name))?;
-    let name = cursor.plain_string()?;
-    attr.name = name.into();
-
-    ensure(!name.is_empty() && cursor.eat_phrase(&layout.attr_type))?;
-    let attr_type = attr_type(cursor)?;
-
-    ensure(cursor.eat_phrase(&layout.attr_value))?;
-    match attr_type {
-        AttrType::Int => attr.value = AttrValue::Int(cursor.int()?),
-        AttrType::Bool => attr.value = AttrValue::Bool(cursor.bool()?),
-        AttrType::ListInt => {
-            attr.value = AttrValue::ListInt(Ints::new());
-            let AttrValue::ListInt(ints) = &mut attr.value else { return None };
-            ensure(cursor.eat_phrase(&layout.first_int))?;
-            let (values, count) = cursor.small_ints(&layout.after_comma)?;
-            *ints = Ints::from_buf_and_len(values, count);
-            ensure(cursor.eat_phrase(&layout.end_of_ints))?;
-        }
-        _ => {
-            let mut copy = *cursor;
-            attr.value = attr_value(&mut copy, attr_type)?;
-            *cursor = copy;
-        }
+fn likely_type(cursor: Cursor) -> AttrType {
+    match cursor.rest().first() {
+        Some(b'[') => AttrType::ListInt,
+        Some(b'"') => AttrType::String,
+        Some(b't' | b'f') => AttrType::Bool,
+        _ => AttrType::Int,
     }
-    cursor.eat_phrase(&layout.end_of_object).then_some(name)
 }
 
-#[inline(never)]
-fn any_attr<'a>(mut cursor: Cursor<'a>, Attr { name, value }: &mut Attr) -> Option<Cursor<'a>> {
-    let (mut known_type, mut skipped) = (None, None);
-    members! { cursor, required: 3, read: 0,
-        "name" => *name = cursor.plain_string()?.into(),
-        "type" => known_type = Some(attr_type(&mut cursor)?),
-        "value" => match known_type {
-            Some(known_type) => *value = attr_value(&mut cursor, known_type)?,
-            None => skipped = Some(skip(&mut cursor)?),
+/// `blank` owns no memory, so it is written over without a call to drop it.
+#[inline(always)]
+fn read_value(
+    vector: impl Vector,
+    cursor: &mut Cursor,
+    attr_type: AttrType,
+    spacing: &mut Spacing,
+    blank: &mut AttrValue,
+) -> Option<()> {
+    let mut fill = |value| mem::forget(mem::replace(blank, value));
+    match attr_type {
+        AttrType::Int => fill(AttrValue::Int(cursor.int()?)),
+        AttrType::Bool => fill(AttrValue::Bool(cursor.bool()?)),
+        AttrType::ListInt => match spacing.small_ints(vector, cursor) {
+            Some(([a, b, c, d, e], count)) => {
+                fill(AttrValue::ListInt(Ints::from_buf_and_len([a, b, c, d, e, 0], count)));
+            }
+            None => *cursor = read_any_value(*cursor, attr_type, spacing, blank)?,
         },
-        "param_type" => cursor.plain_string()?,
+        _ => *cursor = read_any_value(*cursor, attr_type, spacing, blank)?,
     }
-    if let Some(skipped) = skipped {
-        *value = skipped.read(|cursor| attr_value(cursor, known_type?))?;
-    }
-    ensure(!name.is_empty()).map(|()| cursor)
+    Some(())
+}
+
+#[cold]
+#[inline(never)]
+fn read_any_value<'a>(
+    mut cursor: Cursor<'a>,
+    attr_type: AttrType,
+    spacing: &mut Spacing,
+    value: &mut AttrValue,
+) -> Option<Cursor<'a>> {
+    *value = if attr_type == AttrType::ListInt {
+        let mut ints = Ints::new();
+        spacing.learn_from_ints(&mut cursor, |value| ints.push(value))?;
+        AttrValue::ListInt(ints)
+    } else {
+        attr_value(&mut cursor, attr_type)?
+    };
+    Some(cursor)
+}
+
+#[cold]
+fn read_again(text: Skipped, attr_type: AttrType, value: &mut AttrValue) -> Option<()> {
+    text.read(|cursor| attr_value(cursor, attr_type)).map(|read| *value = read)
 }
 
 #[inline(always)]
@@ -93,6 +152,8 @@ fn attr_type(cursor: &mut Cursor) -> Option<AttrType> {
         Some(AttrType::ListInt)
     } else if cursor.eat("\"bool\"") {
         Some(AttrType::Bool)
+    } else if cursor.eat("\"string\"") {
+        Some(AttrType::String)
     } else {
         spelling::attr_type(cursor.plain_string()?)
     }

@@ -1,58 +1,28 @@
 //! The decoder of the fast path.
 //!
-//! It takes an entry only if the thorough decoder would build the same one and have nothing to say.
-//! On anything else it answers `None`, so it needs no messages, positions or recovery.
-//!
-//! A tensor or attr is first tried in its usual form, as a few phrases of the `layout` with values
-//! between them. Failing that, it is read again token by token.
+//! It takes an entry only if the thorough decoder would build the same one. On anything else it
+//! answers `None`, so it needs no messages, positions or recovery. The one exception is a tensor at
+//! fault, the commonest slip, which it hands to the thorough decoder alone.
 
 mod attrs;
+mod keys;
 mod layout;
+mod names;
 mod tensors;
 
-use foldhash::HashSet;
 use opwright_ir::Name;
-use opwright_json::Cursor;
+#[cfg(target_arch = "x86_64")]
+use opwright_json::Avx2;
+use opwright_json::{Baseline, Cursor, Vector};
 use opwright_registry::{Port, Prototype};
+use opwright_report::Diagnostic;
 
-use self::attrs::attrs;
+use self::attrs::Attrs;
+use self::keys::{Key, Object};
 use self::layout::Layout;
-use self::tensors::tensors;
-use crate::entry::{Entry, Side, required};
+use self::tensors::Tensors;
+use crate::entry::{Entry, required};
 use crate::file_name::given_stem;
-
-/// Reads the members of an object, in any order and each at most once. The first `required` of
-/// them must be there, and the first `read` have been read. After a key, the one below it is tried
-/// first, so the usual order is straight code.
-macro_rules! members {
-    (
-        $cursor:ident, required: $required:expr, read: $read:expr,
-        $($key:literal => $value:expr,)+
-    ) => {{
-        let mut seen: u32 = (1 << $read) - 1;
-        let mut more = match $read {
-            0 => $cursor.open(b'{').map(|()| true)?,
-            _ => $cursor.more(b'}')?,
-        };
-        while more {
-            let (seen_before, bit) = (seen, 1);
-            $(
-                if seen & bit == 0 && $cursor.eat_key(concat!('"', $key, "\": ")) {
-                    seen |= bit;
-                    $value;
-                    more = $cursor.more(b'}')?;
-                    if !more {
-                        break;
-                    }
-                }
-                let bit = bit << 1;
-            )+
-            let _ = bit;
-            ensure(seen != seen_before)?;
-        }
-        ensure(!seen & ((1 << $required) - 1) == 0)?;
-    }};
-}
 
 /// Reads an array. A macro, since a closure that is not inlined would pin the cursor to memory.
 macro_rules! items {
@@ -66,91 +36,148 @@ macro_rules! items {
     }};
 }
 
-use {items, members};
+use items;
 
-#[derive(Default)]
 pub(crate) struct Decoder {
-    /// Boxed, or the compiler would copy every phrase to the stack ahead of each loop.
-    layout: Box<Layout>,
+    /// The faults of the latest entry, with spans and pointers from its start.
+    pub found: Vec<Diagnostic>,
+    /// How many of its inputs are absent.
+    placeholders: usize,
+    layout: Layout,
     /// The ranges of one tensor as written, before they are spread over its dims.
     ranges: Vec<(i64, i64)>,
+    #[cfg(target_arch = "x86_64")]
+    avx2: Option<Avx2>,
+}
+
+impl Default for Decoder {
+    fn default() -> Self {
+        Self {
+            found: Vec::new(),
+            placeholders: 0,
+            layout: Layout::default(),
+            ranges: Vec::new(),
+            #[cfg(target_arch = "x86_64")]
+            avx2: Avx2::detect(),
+        }
+    }
 }
 
 impl Decoder {
-    /// Prepares for entries that are laid out like the first in `sample`. Others only take longer.
-    pub fn expect_layout_of(&mut self, sample: &[u8]) {
-        *self.layout = Layout::of(sample);
-    }
-
-    /// Gives the op type as it stands in the text, and the position after the entry. Cursors are
-    /// passed by value, to keep them in registers.
+    /// Gives the op type, which it leaves for the caller to store, and the position after the entry.
     #[inline(always)]
     pub fn decode<'a>(
         &mut self,
         text: &'a [u8],
         entry: &mut Entry,
     ) -> Option<(&'a str, Cursor<'a>)> {
-        entry.clear();
-        let (mut cursor, mut op_type) = (Cursor::new(text), "");
-        members! { cursor, required: 1, read: 0,
-            "op" => {
-                op_type = cursor.plain_string()?;
-                entry.op_type = op_type.into();
-            },
-            "input_desc" => cursor = tensors(cursor, self, Side::Input, &mut entry.inputs)?,
-            "output_desc" => cursor = tensors(cursor, self, Side::Output, &mut entry.outputs)?,
-            "attr" => cursor = attrs(cursor, self, &mut entry.attrs)?,
-            "name" => {
-                entry.name = cursor.plain_string()?.into();
-                ensure(entry.name.is_empty() || given_stem(entry).is_some())?;
-            },
-            "compile_flag" => ensure(cursor.int()? == 0)?,
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = self.avx2 {
+            return self.decode_with(avx2, text, entry);
         }
-        ensure(!op_type.is_empty()).map(|()| (op_type, cursor))
+        self.decode_with(Baseline, text, entry)
+    }
+
+    #[inline(always)]
+    pub fn decode_with<'a>(
+        &mut self,
+        vector: impl Vector,
+        text: &'a [u8],
+        entry: &mut Entry,
+    ) -> Option<(&'a str, Cursor<'a>)> {
+        entry.clear();
+        self.placeholders = 0;
+        if !self.found.is_empty() {
+            self.found.clear();
+        }
+        let Self { found, placeholders, layout, ranges, .. } = self;
+        let mut tensors = Tensors::new(text, ranges, placeholders, found);
+        let mut op_type = "";
+        let end = vector.run(
+            #[inline(always)]
+            || members(vector, Cursor::new(text), layout, &mut tensors, entry, &mut op_type),
+        );
+        Some((op_type, end?))
+    }
+
+    /// Whether the latest entry has the tensors that GE's parser counts.
+    #[inline(always)]
+    pub fn has_enough_tensors(&self, entry: &Entry, prototype: &Prototype) -> bool {
+        let suffices =
+            |count, ports: &[Port]| count >= ports.len() || count >= required(ports).count();
+        suffices(entry.inputs.len() - self.placeholders, &prototype.inputs)
+            && suffices(entry.outputs.len(), &prototype.outputs)
     }
 }
 
-#[inline]
-pub(crate) fn has_enough_tensors(entry: &Entry, prototype: &Prototype) -> bool {
-    let present = entry.inputs.iter().filter(|slot| !slot.desc.is_absent()).count();
-    let suffices = |count, ports: &[Port]| count >= ports.len() || count >= required(ports).count();
-    suffices(present, &prototype.inputs) && suffices(entry.outputs.len(), &prototype.outputs)
+#[inline(always)]
+fn members<'a>(
+    vector: impl Vector,
+    mut cursor: Cursor<'a>,
+    layout: &mut Layout,
+    tensors: &mut Tensors<'a, '_>,
+    entry: &mut Entry,
+    op_type: &mut &'a str,
+) -> Option<Cursor<'a>> {
+    let (mut attrs, mut seen) = (Attrs::default(), 0);
+    let mut turn = layout.start(vector, &mut cursor)?;
+    loop {
+        ensure(seen & turn.entry_keys() == 0)?;
+        seen |= turn.entry_keys();
+        cursor.prefetch();
+        if turn.enters(Object::Input) | turn.enters(Object::Output) {
+            let slots =
+                if turn.enters(Object::Input) { &mut entry.inputs } else { &mut entry.outputs };
+            turn = tensors.read(vector, &mut cursor, layout, turn, slots)?;
+        } else if turn.enters(Object::Attr) {
+            turn = attrs.read(vector, &mut cursor, layout, turn, &mut entry.attrs)?;
+        } else if turn.is_at(Key::Edge) {
+            break;
+        } else {
+            if turn.is_at(Key::Op) {
+                *op_type = cursor.plain_string()?;
+            } else {
+                cursor = rare_member(cursor, layout.key(turn), entry)?;
+            }
+            turn = layout.follow(vector, turn, &mut cursor)?;
+        }
+    }
+    let is_clean = tensors.are_in_order(entry) && attrs.are_distinct(&entry.attrs);
+    ensure(is_clean && !op_type.is_empty()).map(|()| cursor)
 }
 
-/// A value that is read later, once the keys that it depends on are in.
-#[derive(Clone, Copy)]
+#[cold]
+#[inline(never)]
+fn rare_member<'a>(mut cursor: Cursor<'a>, key: Key, entry: &mut Entry) -> Option<Cursor<'a>> {
+    let is_clean = match key {
+        Key::Name => {
+            entry.name = Name::from(cursor.plain_string()?);
+            entry.name.is_empty() || given_stem(entry).is_some()
+        }
+        _ => cursor.int()? == 0,
+    };
+    ensure(is_clean).map(|()| cursor)
+}
+
+/// A value that is read later, once the key that it depends on is in.
+#[derive(Clone, Copy, Default)]
 struct Skipped<'a> {
     start: Cursor<'a>,
-    bytes_after: usize,
+    end: Cursor<'a>,
 }
 
 #[inline(always)]
 fn skip<'a>(cursor: &mut Cursor<'a>) -> Option<Skipped<'a>> {
     let start = *cursor;
     *cursor = start.skip_unchecked()?;
-    Some(Skipped { start, bytes_after: cursor.rest().len() })
+    Some(Skipped { start, end: *cursor })
 }
 
 impl<'a> Skipped<'a> {
     fn read<T>(mut self, read: impl FnOnce(&mut Cursor<'a>) -> Option<T>) -> Option<T> {
         let value = read(&mut self.start)?;
-        self.start.peek()?;
-        (self.start.rest().len() == self.bytes_after).then_some(value)
+        (self.start.rest().len() == self.end.rest().len()).then_some(value)
     }
-}
-
-/// Whether no two items have one name. Any number of them may have none.
-#[inline]
-fn are_distinct<T>(items: &[T], name: impl Fn(&T) -> &Name) -> bool {
-    const FEW: usize = 16;
-    if items.len() > FEW {
-        let mut seen = HashSet::default();
-        return items.iter().map(name).all(|name| name.is_empty() || seen.insert(name));
-    }
-    let is_new = |(position, item)| {
-        name(item).is_empty() || items[..position].iter().all(|earlier| name(earlier) != name(item))
-    };
-    items.iter().enumerate().skip(1).all(is_new)
 }
 
 #[inline(always)]

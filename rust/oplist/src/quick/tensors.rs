@@ -1,179 +1,269 @@
-//! The tensors on one side of a clean entry.
+//! The tensors of an entry.
 
-use std::fmt::Write;
+use std::borrow::Cow;
+use std::mem;
 
 use opwright_ir::limits::{MAX_OP_ITEMS, MAX_RANK};
-use opwright_ir::{DataType, Format, Name, Shape, TensorDesc};
-use opwright_json::Cursor;
+use opwright_ir::{DataType, Format, Shape};
+use opwright_json::{Cursor, Node, Parser, Spacing, Value, Vector};
+use opwright_report::Diagnostic;
 
-use super::{Decoder, Layout, are_distinct, ensure, items, members, skip};
-use crate::constant;
-use crate::entry::{Side, Slot, Slots};
+use super::keys::{Key, Keys, Object};
+use super::layout::{Layout, Turn};
+use super::names::Names;
+use super::{Skipped, ensure, items, skip};
+use crate::entry::{Entry, Side, Slot, Slots};
 use crate::spelling::{self, Spelling};
+use crate::{constant, thorough};
 
-/// How many of the members every tensor has.
-const REQUIRED: u32 = 3;
+const REQUIRED: Keys = Key::Format.bit() | Key::Shape.bit() | Key::Dtype.bit();
 
-#[inline(never)]
-pub(super) fn tensors<'a>(
-    mut cursor: Cursor<'a>,
-    Decoder { layout, ranges }: &mut Decoder,
-    side: Side,
-    slots: &mut Slots,
-) -> Option<Cursor<'a>> {
-    let mut names = Names::default();
-    items!(cursor, {
-        let (start, slot) = (cursor, slots.push());
-        match usual_members(&mut cursor, layout, &mut slot.desc) {
-            Some(is_dynamic) if !is_dynamic && cursor.eat_phrase(&layout.end_of_object) => {}
-            Some(_) => cursor = other_members(cursor, REQUIRED, side, slot, &mut names, ranges)?,
-            None => cursor = other_members(start, 0, side, slot, &mut names, ranges)?,
-        }
-    });
-    ensure(slots.len() <= MAX_OP_ITEMS && (!names.may_clash || have_own_names(slots)))?;
-    Some(cursor)
+/// The reader of one entry's tensors. It holds what is needed only now and then.
+pub(super) struct Tensors<'a, 'd> {
+    /// From the start of the entry.
+    text: &'a [u8],
+    ranges: &'d mut Vec<(i64, i64)>,
+    placeholders: &'d mut usize,
+    found: &'d mut Vec<Diagnostic>,
+    /// By side.
+    names: [Names<'a>; 2],
+    /// The turn into this tensor, and the bytes that were left after it.
+    first: (Turn, usize),
+    /// Whether a value of this tensor could not be read.
+    is_suspect: bool,
+    /// Its values that wait for the others. Each counts only if its key has been seen.
+    waiting: Waiting<'a>,
 }
 
-/// Reads the required members, if they come in their usual order and make no placeholder. Most
-/// tensors have no others. Gives whether a dim is unknown.
-#[inline(always)]
-fn usual_members(cursor: &mut Cursor, layout: &Layout, desc: &mut TensorDesc) -> Option<bool> {
-    ensure(cursor.eat_phrase(&layout.format))?;
-    desc.format = format(cursor).filter(|&format| format != Format::RESERVED)?;
-    desc.origin_format = desc.format;
-
-    ensure(cursor.eat_phrase(&layout.first_dim))?;
-    let (sizes, rank) = cursor.small_ints(&layout.after_comma)?;
-    desc.shape = Shape::from_buf_and_len(sizes, rank);
-    desc.origin_shape = Shape::from_buf_and_len(sizes, rank);
-    let is_dynamic = sizes.iter().fold(0, |signs, size| signs | size) < 0;
-
-    ensure(cursor.eat_phrase(&layout.dtype))?;
-    desc.dtype = dtype(cursor).filter(|&dtype| dtype != DataType::UNDEFINED)?;
-    Some(is_dynamic)
-}
-
-/// Reads all members but the first `read`, and holds them against one another.
-#[inline(never)]
-fn other_members<'a>(
-    mut cursor: Cursor<'a>,
-    read: u32,
-    side: Side,
-    slot: &mut Slot,
-    names: &mut Names<'a>,
-    ranges: &mut Vec<(i64, i64)>,
-) -> Option<Cursor<'a>> {
-    let Slot { name, desc, is_constant, data } = slot;
-    let (mut origin_format, mut origin_shape) = (Format::RESERVED, Shape::new());
-    let (mut has_dtype, mut skipped) = (read == REQUIRED, None);
-    ranges.clear();
-    members! { cursor, required: REQUIRED, read: read,
-        "format" => desc.format = format(&mut cursor)?,
-        "shape" => {
-            cursor = shape(cursor, &mut desc.shape)?;
-            desc.origin_shape = Shape::from_slice(&desc.shape);
-        },
-        "type" => (desc.dtype, has_dtype) = (dtype(&mut cursor)?, true),
-        "shape_range" => items!(cursor, ranges.push(range(&mut cursor)?)),
-        "dynamic_input" => names.add_member(cursor.plain_string()?, side, name)?,
-        "is_const" => *is_constant = cursor.bool()?,
-        "const_value" => match has_dtype {
-            true => cursor = constant(cursor, desc.dtype, data)?,
-            false => skipped = Some(skip(&mut cursor)?),
-        },
-        "name" => names.add(cursor.plain_string()?, name)?,
-        "origin_format" => origin_format = format(&mut cursor)?,
-        "origin_shape" => cursor = shape(cursor, &mut origin_shape)?,
-        "param_type" => cursor.plain_string()?,
-    }
-
-    let is_placeholder = desc.dtype == DataType::UNDEFINED;
-    if is_placeholder || desc.format == Format::RESERVED {
-        ensure(side == Side::Input && desc.is_absent())?;
-    }
-    if let Some(skipped) = skipped {
-        skipped.read(|cursor| constant(*cursor, desc.dtype, data).map(|end| *cursor = end))?;
-    }
-    ensure(if *is_constant { side == Side::Input && !data.is_empty() } else { data.is_empty() })?;
-    desc.origin_format =
-        if origin_format == Format::RESERVED { desc.format } else { origin_format };
-    if !origin_shape.is_empty() {
-        desc.origin_shape = origin_shape;
-    }
-    desc.spread_ranges(ranges).ok().map(|()| cursor)
-}
-
-#[inline(never)]
-fn shape<'a>(mut cursor: Cursor<'a>, shape: &mut Shape) -> Option<Cursor<'a>> {
-    shape.clear();
-    cursor.ints(|size| {
-        if shape.len() <= MAX_RANK {
-            shape.push(size);
-        }
-    })?;
-    (shape.len() <= MAX_RANK).then_some(cursor)
-}
-
-/// The names on one side of an op.
 #[derive(Default)]
-struct Names<'a> {
-    /// The latest `dynamic_input`, and how many tensors in a row have had it.
+struct Waiting<'a> {
+    name: &'a str,
     port: &'a str,
-    members: u32,
-    /// Whether there are names other than the members of one port.
-    may_clash: bool,
+    constant: Skipped<'a>,
+    origin_format: Format,
+    origin_shape: Shape,
 }
 
-impl<'a> Names<'a> {
-    fn add(&mut self, text: &str, name: &mut Name) -> Option<()> {
-        ensure(name.is_empty())?;
-        (*name, self.may_clash) = (text.into(), true);
+impl<'a, 'd> Tensors<'a, 'd> {
+    #[inline(always)]
+    pub fn new(
+        text: &'a [u8],
+        ranges: &'d mut Vec<(i64, i64)>,
+        placeholders: &'d mut usize,
+        found: &'d mut Vec<Diagnostic>,
+    ) -> Self {
+        let (names, first, is_suspect, waiting) = Default::default();
+        Self { text, ranges, placeholders, found, names, first, is_suspect, waiting }
+    }
+
+    /// Reads the tensor that `turn` has led into, and gives the turn that leaves it.
+    #[inline(always)]
+    pub fn read(
+        &mut self,
+        vector: impl Vector,
+        cursor: &mut Cursor<'a>,
+        layout: &mut Layout,
+        mut turn: Turn,
+        slots: &mut Slots,
+    ) -> Option<Turn> {
+        self.first = (turn, cursor.rest().len());
+        let (mut desc, mut is_plain) = slots.push_bare();
+        // Until a value says otherwise.
+        *is_plain = true;
+        loop {
+            if turn.is_at(Key::Shape)
+                && !(desc.shape.spilled() | desc.origin_shape.spilled())
+                && let Some((sizes, rank)) = layout.ints.small_ints(vector, cursor)
+            {
+                desc.shape = Shape::from_buf_and_len(sizes, rank);
+                desc.origin_shape = Shape::from_buf_and_len(sizes, rank);
+                *is_plain &= sizes.iter().fold(0, |signs, size| signs | size) >= 0;
+            } else if turn.is_at(Key::Format)
+                && let Some(format) = usual_format(cursor)
+            {
+                (desc.format, desc.origin_format) = (format, format);
+            } else if turn.is_at(Key::Dtype)
+                && let Some(dtype) = usual_dtype(cursor)
+            {
+                desc.dtype = dtype;
+            } else {
+                *cursor = self.other_value(*cursor, turn, slots, layout)?;
+                (desc, is_plain) = slots.last_bare();
+            }
+            let last = turn;
+            turn = layout.follow(vector, last, cursor)?;
+            if !turn.stays() {
+                if last.seen() != REQUIRED || !*is_plain {
+                    self.finish(slots, last.seen())?;
+                }
+                return Some(turn);
+            }
+        }
+    }
+
+    /// Whether the tensors are not too many, and have names of their own.
+    #[inline(always)]
+    pub fn are_in_order(&self, entry: &Entry) -> bool {
+        entry.inputs.len().max(entry.outputs.len()) <= MAX_OP_ITEMS
+            && self.names[0].are_distinct(&entry.inputs)
+            && self.names[1].are_distinct(&entry.outputs)
+    }
+
+    /// Steps over a value that it cannot read, and leaves the tensor to the thorough decoder.
+    #[cold]
+    #[inline(never)]
+    fn other_value(
+        &mut self,
+        start: Cursor<'a>,
+        turn: Turn,
+        slots: &mut Slots,
+        layout: &mut Layout,
+    ) -> Option<Cursor<'a>> {
+        let (_, slot) = slots.last_mut();
+        self.try_value(start, layout.key(turn), turn.seen(), slot, &mut layout.ints).or_else(|| {
+            (self.is_suspect, slot.is_plain) = (true, false);
+            start.skip_unchecked()
+        })
+    }
+
+    #[inline(always)]
+    fn try_value(
+        &mut self,
+        mut cursor: Cursor<'a>,
+        key: Key,
+        seen: Keys,
+        Slot { desc, is_plain, is_constant, data, .. }: &mut Slot,
+        spacing: &mut Spacing,
+    ) -> Option<Cursor<'a>> {
+        let waiting = &mut self.waiting;
+        match key {
+            Key::Format => {
+                desc.format =
+                    or_undefined(spelling::format(cursor.plain_string()?), Format::RESERVED)?;
+                desc.origin_format = desc.format;
+                *is_plain &= desc.format.is_plain();
+            }
+            Key::Shape => {
+                shape(&mut cursor, spacing, &mut desc.shape)?;
+                desc.origin_shape = Shape::from_slice(&desc.shape);
+                *is_plain &= !desc.is_dynamic();
+            }
+            Key::Dtype => {
+                desc.dtype =
+                    or_undefined(spelling::dtype(cursor.plain_string()?), DataType::UNDEFINED)?;
+                *is_plain &= desc.dtype != DataType::UNDEFINED;
+            }
+            Key::TensorName => waiting.name = cursor.plain_string()?,
+            Key::DynamicInput => waiting.port = cursor.plain_string()?,
+            Key::ShapeRange => ranges(&mut cursor, self.ranges)?,
+            Key::IsConst => *is_constant = cursor.bool()?,
+            Key::ConstValue if seen & Key::Dtype.bit() == 0 => {
+                waiting.constant = skip(&mut cursor)?
+            }
+            Key::ConstValue => constant(&mut cursor, desc.dtype, data)?,
+            Key::OriginFormat => {
+                let spelling = spelling::format(cursor.plain_string()?);
+                waiting.origin_format = or_undefined(spelling, Format::RESERVED)?;
+            }
+            Key::OriginShape => shape(&mut cursor, spacing, &mut waiting.origin_shape)?,
+            Key::ParamType => _ = cursor.plain_string()?,
+            _ => return None,
+        }
+        Some(cursor)
+    }
+
+    /// For the last of `slots`.
+    #[cold]
+    #[inline(never)]
+    fn finish(&mut self, slots: &mut Slots, seen: Keys) -> Option<()> {
+        let ((position, slot), (first, bytes_left)) = (slots.last_mut(), self.first);
+        let side = if first.enters(Object::Input) { Side::Input } else { Side::Output };
+        let has = |key: Key| seen & key.bit() != 0;
+        let naming = Key::TensorName.bit() | Key::DynamicInput.bit();
+        let is_whole = slot.is_plain && seen & !naming == REQUIRED
+            || !mem::take(&mut self.is_suspect) && self.combine(slot, side, seen).is_some();
+        let [name, port] = if is_whole {
+            let Waiting { name, port, .. } = self.waiting;
+            [has(Key::TensorName).then_some(name), has(Key::DynamicInput).then_some(port)]
+        } else {
+            self.thoroughly(slot, (side, position), bytes_left)?
+        };
+        *self.placeholders += usize::from(side == Side::Input && slot.desc.is_absent());
+        self.names[side as usize].give(&mut slot.name, name, port, side)
+    }
+
+    /// Takes in the values that have waited, and holds all against one another.
+    #[inline(always)]
+    fn combine(&self, slot: &mut Slot, side: Side, seen: Keys) -> Option<()> {
+        let (Slot { desc, is_plain, is_constant, data, .. }, waiting) = (slot, &self.waiting);
+        let has = |key: Key| seen & key.bit() != 0;
+        ensure(seen & REQUIRED == REQUIRED)?;
+        if desc.dtype == DataType::UNDEFINED || desc.format == Format::RESERVED {
+            ensure(side == Side::Input && desc.is_absent())?;
+        }
+        if has(Key::ConstValue) && data.is_empty() {
+            waiting.constant.read(|cursor| constant(cursor, desc.dtype, data))?;
+        }
+        ensure(if *is_constant {
+            side == Side::Input && !data.is_empty()
+        } else {
+            data.is_empty()
+        })?;
+        if has(Key::OriginFormat) && waiting.origin_format != Format::RESERVED {
+            desc.origin_format = waiting.origin_format;
+        }
+        if has(Key::OriginShape) && !waiting.origin_shape.is_empty() {
+            desc.origin_shape = Shape::from_slice(&waiting.origin_shape);
+        }
+        if has(Key::ShapeRange) || !*is_plain {
+            desc.spread_ranges(if has(Key::ShapeRange) { self.ranges } else { &[] }).ok()?;
+        }
+        *is_plain = *is_plain && desc.is_own_origin();
         Some(())
     }
 
-    fn add_member(&mut self, port: &'a str, side: Side, name: &mut Name) -> Option<()> {
-        // A port that comes back after another starts again at 0, which shows up as a clash.
-        if !port.bytes().eq(self.port.bytes()) {
-            self.may_clash |= self.members > 0 || port.starts_with('_');
-            (self.port, self.members) = (port, 0);
-        }
-        ensure(side == Side::Input && name.is_empty() && !port.is_empty())?;
-        *name = port.into();
-        match char::from_digit(self.members, 10) {
-            Some(digit) => name.push(digit),
-            None => write!(name, "{}", self.members).ok()?,
-        }
-        self.members += 1;
-        Some(())
+    /// Hands the tensor to the thorough decoder. Gives its `name` and `dynamic_input`.
+    #[cold]
+    #[inline(never)]
+    fn thoroughly(
+        &mut self,
+        slot: &mut Slot,
+        place: (Side, usize),
+        bytes_left: usize,
+    ) -> Option<[Option<&'a str>; 2]> {
+        /// It stands in the file's list, its entry and that side's list.
+        const DEPTH: usize = 3;
+        let mut parser = Parser::new(self.text);
+        parser.skip(memchr::memrchr(b'{', &self.text[..self.text.len() - bytes_left])?);
+        let tree = parser.value(DEPTH).ok().filter(|_| parser.tolerated.is_empty())?;
+        slot.reset();
+        thorough::decode_tensor(&tree, place, slot, self.found);
+        let [name, port] = ["name", "dynamic_input"].map(|key| match tree.get(key) {
+            None => Some(None),
+            Some(&Node { value: Value::String(Cow::Borrowed(text)), .. }) => Some(Some(text)),
+            Some(_) => None,
+        });
+        Some([name?, port?])
     }
-}
-
-fn have_own_names(slots: &[Slot]) -> bool {
-    // A name such as `__input1` may be the one that GE gives to a tensor that has none.
-    are_distinct(slots, |slot| &slot.name) && !slots.iter().any(|slot| slot.name.starts_with("__"))
 }
 
 #[inline(always)]
-fn format(cursor: &mut Cursor) -> Option<Format> {
+fn usual_format(cursor: &mut Cursor) -> Option<Format> {
     if cursor.eat("\"ND\"") {
         Some(Format::ND)
-    } else if cursor.eat("\"NCHW\"") {
-        Some(Format::NCHW)
     } else {
-        or_undefined(spelling::format(cursor.plain_string()?), Format::RESERVED)
+        cursor.eat("\"NCHW\"").then_some(Format::NCHW)
     }
 }
 
 #[inline(always)]
-fn dtype(cursor: &mut Cursor) -> Option<DataType> {
+fn usual_dtype(cursor: &mut Cursor) -> Option<DataType> {
     if cursor.eat("\"float16\"") {
         Some(DataType::FLOAT16)
     } else if cursor.eat("\"float32\"") || cursor.eat("\"float\"") {
         Some(DataType::FLOAT)
-    } else if cursor.eat("\"int32\"") {
-        Some(DataType::INT32)
     } else {
-        or_undefined(spelling::dtype(cursor.plain_string()?), DataType::UNDEFINED)
+        cursor.eat("\"int32\"").then_some(DataType::INT32)
     }
 }
 
@@ -185,17 +275,32 @@ fn or_undefined<T>(spelling: Spelling<T>, undefined: T) -> Option<T> {
     }
 }
 
+#[inline(never)]
+fn shape(cursor: &mut Cursor, spacing: &mut Spacing, shape: &mut Shape) -> Option<()> {
+    shape.clear();
+    spacing.learn_from_ints(cursor, |size| {
+        if shape.len() <= MAX_RANK {
+            shape.push(size);
+        }
+    })?;
+    ensure(shape.len() <= MAX_RANK)
+}
+
 #[inline(always)]
-fn range(cursor: &mut Cursor) -> Option<(i64, i64)> {
-    cursor.open(b'[')?;
-    let low = cursor.int()?;
-    ensure(cursor.more(b']')?)?;
-    let high = cursor.int()?;
-    ensure(!cursor.more(b']')?).map(|()| (low, high))
+fn ranges(cursor: &mut Cursor, ranges: &mut Vec<(i64, i64)>) -> Option<()> {
+    ranges.clear();
+    items!(cursor, {
+        cursor.open(b'[')?;
+        let low = cursor.int()?;
+        ensure(cursor.more(b']')?)?;
+        ranges.push((low, cursor.int()?));
+        ensure(!cursor.more(b']')?)?;
+    });
+    Some(())
 }
 
 #[inline(never)]
-fn constant<'a>(mut cursor: Cursor<'a>, dtype: DataType, data: &mut Vec<u8>) -> Option<Cursor<'a>> {
+fn constant(cursor: &mut Cursor, dtype: DataType, data: &mut Vec<u8>) -> Option<()> {
     items!(cursor, constant::push(dtype, cursor.number()?, data)?);
-    (!data.is_empty()).then_some(cursor)
+    ensure(!data.is_empty())
 }

@@ -1,5 +1,6 @@
 //! The keys of an object: unknown ones, repeated ones, and what a misspelt one was meant to be.
 
+use opwright_ir::same_name;
 use opwright_json::{Member, Node, Value};
 use opwright_report::{did_you_mean, nearest, quoted, sole_match};
 
@@ -31,7 +32,7 @@ pub(super) fn check(object: &Node, known: &[&'static str], faults: &mut Faults) 
     let mut first = [None; 16];
     let mut unknown = Vec::new();
     for member in object.members() {
-        let Some(position) = known.iter().position(|&key| key == member.key) else {
+        let Some(position) = known.iter().position(|key| same_name(key, &member.key)) else {
             unknown.push(member);
             continue;
         };

@@ -15,7 +15,7 @@ use opwright_registry::Registry;
 use opwright_report::{Diagnostic, Rule, rules};
 
 use self::values::{Faults, IGNORED_DATA, WRONG_TYPE_CODE};
-use crate::entry::{Entry, Side};
+use crate::entry::{Entry, Side, Slot};
 use crate::file_name::given_stem;
 use crate::spelling::until_nul;
 
@@ -58,6 +58,7 @@ pub(crate) fn decode(
     found: &mut Vec<Diagnostic>,
 ) -> Kind {
     entry.clear();
+    entry.op_type.clear();
     let faults = &mut Faults::new(found);
     if !node.is_object() {
         let message = format!("expected an op as an object, found {}", node.kind());
@@ -103,6 +104,32 @@ pub(crate) fn decode(
         faults.add(diagnostic.help(help), flag);
     }
     Kind::Flag
+}
+
+/// One tensor on its own, but for its name. Its faults get their pointers from the entry.
+pub(crate) fn decode_tensor(
+    node: &Node,
+    (side, position): (Side, usize),
+    slot: &mut Slot,
+    found: &mut Vec<Diagnostic>,
+) {
+    let first = found.len();
+    tensors::decode(node, side, slot, &mut Faults::new(found));
+    let mut digits = itoa::Buffer::new();
+    point(&mut found[first..], node, &["/", side.key(), "/", digits.format(position)]);
+}
+
+/// Gives each diagnostic the JSON pointer of its fault in `node`, to which `path` leads.
+pub(crate) fn point(found: &mut [Diagnostic], node: &Node, path: &[&str]) {
+    /// With room for the index of the entry, which goes in front.
+    const USUAL_LENGTH: usize = 40;
+    for diagnostic in found {
+        diagnostic.pointer = diagnostic.labels.first().map(|label| {
+            let mut pointer = String::with_capacity(USUAL_LENGTH);
+            pointer.extend(path.iter().copied());
+            node.point_to(label.span.start, pointer)
+        });
+    }
 }
 
 fn is_set(flag: &Node, faults: &mut Faults) -> bool {

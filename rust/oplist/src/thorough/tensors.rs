@@ -80,7 +80,7 @@ struct Word<'n, 'a, T> {
 
 /// Whatever is at fault is left in a state that no later rule objects to.
 pub(super) fn decode(item: &Node, side: Side, slot: &mut Slot, faults: &mut Faults) {
-    slot.desc = TensorDesc::default();
+    (slot.desc, slot.is_plain) = (TensorDesc::default(), false);
     if !item.is_object() {
         faults.wrong_type::<()>(item, "a tensor as an object", side.key());
         return;
@@ -115,6 +115,7 @@ pub(super) fn decode(item: &Node, side: Side, slot: &mut Slot, faults: &mut Faul
     if !has_shape {
         *desc = TensorDesc::new(&[UNKNOWN_RANK], desc.dtype, desc.format);
     }
+    slot.is_plain = desc.is_plain();
     constants::decode(item, side, slot, faults);
 }
 
@@ -225,7 +226,8 @@ fn shapes(item: &Node, desc: &mut TensorDesc, faults: &mut Faults) {
         ranges_node.map_or(Some(Vec::new()), |node| faults.list(node, "shape_range", range));
     let (Some(shape_node), Some(shape), Some(ranges)) = (shape_node, shape, ranges) else { return };
 
-    desc.origin_shape = origin.filter(|origin| !origin.is_empty()).unwrap_or_else(|| shape.clone());
+    desc.origin_shape =
+        origin.filter(|origin| !origin.is_empty()).unwrap_or_else(|| Shape::from_slice(&shape));
     desc.shape = shape;
     let Err(error) = desc.spread_ranges(&ranges) else { return };
     let help = match error {

@@ -191,8 +191,13 @@ impl<'f> Faults<'f> {
         if !node.is_array() {
             return self.wrong_type(node, "an array", key);
         }
-        let items: Vec<_> = node.items().iter().map(|item| convert(self, item)).collect();
-        items.into_iter().collect()
+        let mut is_whole = true;
+        let converted = node.items().iter().filter_map(|item| {
+            let value = convert(self, item);
+            is_whole &= value.is_some();
+            value
+        });
+        Some(converted.collect()).filter(|_| is_whole)
     }
 
     /// The tensors or attrs of an op. There are none if the key is missing.
@@ -266,7 +271,7 @@ fn respelt<'n>(node: &'n Node, expected: &str) -> Option<&'n str> {
 
 /// Puts a JSON string in the place of another. `word` is one of ours, and needs no escapes.
 pub(super) fn string_edit(span: Span, word: &str) -> Edit {
-    Edit::new(span, format!("\"{word}\""))
+    Edit::new(span, ["\"", word, "\""].concat())
 }
 
 pub(super) fn unfit(number: Number, type_name: &str) -> Diagnostic {
