@@ -79,11 +79,17 @@ pub(crate) fn span_of(tokens: &[Token]) -> Option<Span> {
 pub(crate) struct Lexer<'a> {
     text: &'a [u8],
     at: usize,
+    has_directives: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0 }
+        Self { text, at: 0, has_directives: true }
+    }
+
+    /// There, `#` is an operator.
+    pub fn within_directive(text: &'a [u8]) -> Self {
+        Self { has_directives: false, ..Self::new(text) }
     }
 }
 
@@ -101,7 +107,9 @@ impl<'a> Iterator for Lexer<'a> {
                     Some(length) => (None, length),
                     None => (Some(Kind::OpenComment), rest.len()),
                 },
-                [b'#', ..] => (Some(Kind::Directive), directive_length(rest)),
+                [b'#', ..] if self.has_directives => {
+                    (Some(Kind::Directive), directive_length(rest))
+                }
                 [b'"' | b'\'', ..] => (Some(Kind::String), quoted_length(rest)),
                 [b'R', b'"', ..] => (Some(Kind::String), raw_string_length(rest)),
                 [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {

@@ -27,6 +27,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod cpp;
 mod files;
 mod header;
 mod kernel_tables;
@@ -49,11 +50,14 @@ pub use outline::{AttrOutline, Outline, PortOutline, Spanned};
 pub use package::Package;
 pub use providers::Providers;
 pub use reading::Reading;
-pub use source::{Config, ConfigPort, OpDef, Plugin, Registration, Role, Source, Subject, Unread};
+pub use source::{
+    Config, ConfigPort, OpDef, Plugin, Registration, Role, Source, Subject, Unread, may_register,
+    read_source,
+};
 pub use toolkit::Toolkit;
 pub use walk::{Entry, Links, Next, walk};
 
 /// The rules under which faults in headers and msopgen files are reported.
 pub fn rules() -> impl Iterator<Item = &'static opwright_report::Rule> {
-    reading::RULES.iter().copied()
+    reading::RULES.iter().copied().chain(source::rules())
 }

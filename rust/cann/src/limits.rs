@@ -21,3 +21,15 @@ pub const MAX_EXPRESSION_DEPTH: usize = 32;
 
 /// Faults reported for one file. Its ops are still read.
 pub const MAX_FAULTS: usize = 1000;
+
+/// Bytes in one C++ source, with the headers that it includes.
+pub const MAX_SOURCE_BYTES: usize = 8 << 20;
+
+/// Headers that one C++ source includes, itself or through others.
+pub const MAX_INCLUDES: usize = 256;
+
+/// Statements, expressions and calls within one another, in a C++ source.
+pub const MAX_SOURCE_DEPTH: usize = 128;
+
+/// Steps in reading one C++ source: tokens that macros give, operations, and items of lists.
+pub const MAX_STEPS: usize = 1 << 21;

@@ -90,7 +90,7 @@ impl Constant {
         Self::Number(Number::Int(value.into()))
     }
 
-    fn number(&self) -> Option<Number> {
+    pub fn number(&self) -> Option<Number> {
         if let Self::Number(number) = self { Some(*number) } else { None }
     }
 
@@ -129,11 +129,21 @@ impl Constant {
         if let Self::List(items) = self { items.iter().map(item).collect() } else { None }
     }
 
-    /// Of the names that GE's headers and C++ define.
+    /// Also of the spellings that msopgen files use.
     fn well_known(name: &str) -> Option<Self> {
+        match name {
+            "True" | "False" => Some(Self::of_int(name == "True")),
+            _ => {
+                Self::of_library(name).or_else(|| Some(Self::of_int(DataType::from_name(name)?.0)))
+            }
+        }
+    }
+
+    /// Of the names that GE's headers and C++ define.
+    pub fn of_library(name: &str) -> Option<Self> {
         Some(match name {
-            "true" | "True" => Self::of_int(1),
-            "false" | "False" => Self::of_int(0),
+            "true" => Self::of_int(1),
+            "false" => Self::of_int(0),
             "UNKNOWN_DIM" => Self::of_int(UNKNOWN_DIM),
             "UNKNOWN_RANK" => Self::List(vec![Self::of_int(UNKNOWN_RANK)]),
             "UNKNOWN_SHAPE" => Self::List(vec![Self::of_int(UNKNOWN_DIM)]),
@@ -141,7 +151,7 @@ impl Constant {
             "INT_MIN" | "INT32_MIN" => Self::of_int(i32::MIN),
             "INT64_MAX" => Self::of_int(i64::MAX),
             "INT64_MIN" => Self::of_int(i64::MIN),
-            name => Self::of_int(DataType::from_name(name)?.0),
+            _ => return None,
         })
     }
 }
@@ -153,7 +163,7 @@ pub(crate) enum Number {
 }
 
 impl Number {
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let text = text.to_ascii_lowercase().replace('\'', "");
         let digits = text.trim_end_matches(['u', 'l']);
         let int = |digits, radix| i128::from_str_radix(digits, radix).ok().map(Self::Int);
@@ -194,7 +204,7 @@ impl Number {
     }
 
     /// `<` and `>` stand for the shifts.
-    fn apply(self, operator: u8, other: Self) -> Option<Self> {
+    pub fn apply(self, operator: u8, other: Self) -> Option<Self> {
         if let (Self::Int(left), Self::Int(right)) = (self, other) {
             return Some(Self::Int(match operator {
                 b'+' => left.checked_add(right)?,

@@ -3,7 +3,9 @@
 use foldhash::HashSet;
 use opwright_json::LIMIT_EXCEEDED;
 use opwright_registry::{Definition, Origin, Prototype, ShapeRule, Tier};
-use opwright_report::{Content, Diagnostic, Span, counted, locate, quoted, rules};
+use opwright_report::{
+    Content, Diagnostic, LFS_POINTER, Span, counted, is_lfs_pointer, locate, quoted, rules,
+};
 
 use crate::limits::{MAX_DECLARATIONS, MAX_FAULTS, MAX_FILE_BYTES};
 
@@ -20,15 +22,17 @@ rules! {
     /// tensor. The prototype is loaded all the same, without its combinations.
     Error UNEQUAL_COLUMNS = "unequal-columns";
 
-    /// Part of a header or msopgen file has no effect.
+    /// Part of a header, OpDef or msopgen file has no effect.
     ///
     /// msopgen drops an attr whose type it does not know, and a tensor that has no `type` or
-    /// `format`, and generates the op without them. The message says what is lost.
+    /// `format`, and generates the op without them. CANN passes over an empty list in an OpDef. The
+    /// message says what is lost.
     Warning IGNORED_DECLARATION = "ignored-declaration";
 
-    /// A header or msopgen file declares an op, port or attr twice.
+    /// A header, OpDef or msopgen file declares an op, port, attr or chip twice.
     ///
-    /// GE keeps the first of two ops in a header. msopgen keeps the last.
+    /// GE keeps the first of two ops in a header. msopgen keeps the last. In an OpDef, a second
+    /// `Input("x")` adds no input: it changes the first.
     Warning REPEATED_DECLARATION = "repeated-declaration";
 
     /// A prototype can be read, but something in it looks wrong: a name that msopgen frowns on, a
@@ -125,6 +129,20 @@ impl<'a> Sheet<'a> {
         let origin = Origin { tier: self.tier, place: format!("{}:{line}", self.file) };
         Definition::new(prototype, ShapeRule::default(), origin)
     }
+}
+
+/// Why a C++ file cannot be read at all.
+pub(crate) fn not_text(bytes: &[u8]) -> Option<Diagnostic> {
+    let fault = if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..] = bytes {
+        INVALID_PROTOTYPE
+            .raise("the text is not UTF-8")
+            .help("save the file as UTF-8, not as UTF-16")
+    } else if is_lfs_pointer(bytes) {
+        INVALID_PROTOTYPE.raise(LFS_POINTER)
+    } else {
+        return None;
+    };
+    Some(fault.at(Span::new(0, 1), ""))
 }
 
 pub(crate) fn too_many_declarations(op_type: &str, name: Span) -> Diagnostic {

@@ -192,6 +192,14 @@ pub(crate) fn find(name: &str) -> Option<Soc> {
     })
 }
 
+impl Soc {
+    /// A chip of the family that a kernel names, such as `ascend910b`.
+    pub fn of_family(family: &str) -> Option<Self> {
+        let family = FAMILIES.iter().find(|known| known.name.eq_ignore_ascii_case(family))?;
+        Some(describe(family, &family.chips[0]))
+    }
+}
+
 fn describe(family: &Family, chip: &Chip) -> Soc {
     let &(name, [ai_cores, vector_cores, ai_cpus], unified_buffer, l2, memory) = chip;
     let [l1, l0a, l0b, l0c] = family.buffers.map(|size| Some(size << 10));

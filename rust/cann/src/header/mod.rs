@@ -12,12 +12,12 @@ mod scopes;
 use foldhash::HashMap;
 use opwright_ir::Name;
 use opwright_registry::Tier;
-use opwright_report::{LFS_POINTER, Span, is_lfs_pointer};
+use opwright_report::Span;
 
 use self::constants::Constants;
 use self::dtypes::Macros;
 use crate::lexer::{Kind, Lexer, Token};
-use crate::reading::{INVALID_PROTOTYPE, Sheet, repeated};
+use crate::reading::{INVALID_PROTOTYPE, Sheet, not_text, repeated};
 use crate::{Outline, Reading};
 
 /// Reads the prototypes in a header. `file` names it in origins and diagnostics.
@@ -59,12 +59,7 @@ struct Reader<'s, 'f, 'a> {
 
 impl<'a> Reader<'_, '_, 'a> {
     fn read(&mut self, bytes: &'a [u8]) {
-        if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..] = bytes {
-            let fault = INVALID_PROTOTYPE.raise("the text is not UTF-8").at(Span::new(0, 1), "");
-            return self.sheet.faults.add(|| fault.help("save the file as UTF-8, not as UTF-16"));
-        }
-        if is_lfs_pointer(bytes) {
-            let fault = INVALID_PROTOTYPE.raise(LFS_POINTER).at(Span::new(0, 1), "");
+        if let Some(fault) = not_text(bytes) {
             return self.sheet.faults.add(|| fault);
         }
         let mut chain = Vec::new();

@@ -1,10 +1,10 @@
 //! What a C++ file of an operator project registers.
 //!
-//! Every span lies in the file that was read. What a macro or an included header gives has the span
-//! of the text that uses it.
+//! Every span lies in the file that was read. The text of a macro has the span of its use, and that
+//! of a header the span of its `#include`.
 
 use opwright_ir::{DataType, Format, Name};
-use opwright_registry::{PortKind, Prototype};
+use opwright_registry::{Definition, KernelSpec, Origin, PortKind, Prototype, ShapeRule};
 use opwright_report::{Diagnostic, Notes, Span};
 
 use crate::{Outline, Spanned};
@@ -30,9 +30,24 @@ pub struct OpDef {
     pub outline: Outline,
     /// One for each chip, in the order of the calls to `AddConfig`.
     pub configs: Vec<Config>,
+    /// One for each config and in their order, and then any for a CPU. An OpDef that names no engine
+    /// has one for every chip.
+    pub kernels: Vec<KernelSpec>,
+    /// As in [`Definition::other_calls`].
+    pub other_calls: Vec<Name>,
     /// Whether it defines a kernel for the AI CPU. Such a definition has no configs, lists the
     /// dtypes of each port on their own, and often leaves out the attrs.
     pub is_for_ai_cpu: bool,
+}
+
+impl OpDef {
+    pub fn definition(&self, origin: Origin) -> Definition {
+        Definition {
+            kernels: self.kernels.clone(),
+            other_calls: self.other_calls.clone(),
+            ..Definition::new(self.prototype.clone(), ShapeRule::default(), origin)
+        }
+    }
 }
 
 /// The AI Core kernel for one chip.
@@ -43,8 +58,6 @@ pub struct Config {
     /// The op's ports with the config's changes, and then any that only the config has.
     pub inputs: Vec<ConfigPort>,
     pub outputs: Vec<ConfigPort>,
-    /// By their keys in an op-info file, such as `dynamicShapeSupport.flag` or `opFile.value`.
-    pub settings: Vec<(Name, Name)>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,9 +86,11 @@ pub struct Registration {
     pub role: Role,
     /// Where the registration names the function.
     pub function: Span,
+    /// See [`Registration::fault`].
+    pub(super) idleness: Option<Diagnostic>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Role {
     InferShape,
     InferDataType,
@@ -92,7 +107,7 @@ pub struct Unread {
     pub op_type: Option<Name>,
     /// The first thing that was not understood.
     pub span: Span,
-    /// Such as "the value of `kTypes` is not known".
+    /// Such as "`kTypes` is not defined in this file".
     pub reason: String,
 }
 

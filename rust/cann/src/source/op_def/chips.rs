@@ -1,0 +1,48 @@
+//! Dtypes that a chip's AI Core does not have.
+
+use opwright_ir::{DataType, DataTypeSet};
+use opwright_report::{Diagnostic, Span, listed, quoted};
+use opwright_target::Soc;
+
+use super::DTYPE_NOT_ON_CHIP;
+use crate::reading::Faults;
+use crate::{Config, ConfigPort};
+
+/// Gives one diagnostic for each list that is the first to name such a dtype, with all its chips.
+pub(super) fn check(configs: &[Config], faults: &mut Faults) {
+    let mut found = Vec::<(&ConfigPort, DataTypeSet, Vec<&str>)>::new();
+    for config in configs {
+        let chip = config.chip.value.as_str();
+        let Some(soc) = Soc::of_family(chip) else { continue };
+        let mut reported = DataTypeSet::EMPTY;
+        for port in config.inputs.iter().chain(&config.outputs) {
+            let dtypes = port.row.iter().map(|&(dtype, _)| dtype);
+            let lacked: DataTypeSet =
+                dtypes.filter(|&dtype| soc.lacks(dtype) && !reported.contains(dtype)).collect();
+            reported = reported.union(lacked);
+            match found.iter_mut().find(|it| (it.0.dtypes, it.1) == (port.dtypes, lacked)) {
+                Some((.., chips)) => chips.push(chip),
+                None if lacked.is_empty() => {}
+                None => found.push((port, lacked, vec![chip])),
+            }
+        }
+    }
+    for (port, dtypes, chips) in found {
+        let help = "give such a chip a config with its own lists";
+        faults
+            .add(|| lacked_dtype(&port.name.value, dtypes.iter(), &chips, port.dtypes).help(help));
+    }
+}
+
+/// `span` is where the port's dtypes are listed.
+pub(crate) fn lacked_dtype(
+    port: &str,
+    dtypes: impl IntoIterator<Item = DataType>,
+    chips: &[&str],
+    span: Span,
+) -> Diagnostic {
+    let dtypes = listed(&Vec::from_iter(dtypes.into_iter().map(|it| it.to_string())), ", ");
+    let (port, chips) = (quoted(port), listed(chips, ", "));
+    let message = format!("{port} lists {dtypes}, which the AI Core of {chips} does not have");
+    DTYPE_NOT_ON_CHIP.raise(message).at(span, "")
+}
