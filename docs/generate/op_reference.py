@@ -20,16 +20,17 @@ def render() -> str:
 
 # Built-in ops
 
-Opwright knows {len(prototypes):,} ops without a [toolkit](toolkits.md), and {ruled.total():,} of
-them have a shape rule. That includes {sinks} ops with no outputs. For an op with no rule, Opwright
-checks the ports, attrs and dtypes, and the report says that its shapes were not checked.
+Opwright knows the [prototypes](glossary.md#prototype) of {len(prototypes):,} ops, so you need no
+[toolkit](toolkits.md). {ruled.total():,} of them have a [shape rule](glossary.md#shape-rule). This count
+includes {sinks} ops that have no outputs. For an op with no shape rule, Opwright still checks the
+inputs, attributes and dtypes, and a note says that its shapes were not checked.
 
 | Prototypes from | Ops | With a shape rule |
 | --- | --- | --- |
 {rows}
 
-The `ops-` sources are CANN's open repositories. They add the ops that CANN 8.1.RC1 does not
-declare, so your release may lack some of these.
+The `ops-` sources are the open repositories of [CANN](glossary.md#cann). They have ops that
+CANN 8.1.RC1 does not have, so your release may lack some of them.
 
 ## Looking up an op
 
@@ -40,8 +41,8 @@ declare, so your release may lack some of these.
 | `opwright ops 'Conv*D'` | The ops whose name fits the pattern |
 | `opwright ops Selu` | One op in full |
 
-Words are also looked for in the names of the ONNX ops that lead to an op. A search ignores case and
-underscores. `--format json` prints the same as data.
+A search also looks at the names of the ONNX ops that become an op. It ignores letter case and
+underscores. Add `--format json` to get the result as JSON.
 
 ```console
 $ opwright ops Selu
@@ -52,13 +53,13 @@ Selu(x) -> y
 ...
 ```
 
-In the first line, inputs stand before the semicolon, attrs and subgraphs after it, and outputs
-after the arrow. `?` marks what is optional and `*` what is dynamic. An attr with no default is
-required.
+The first line is the signature. The inputs stand before a `;`, and the attributes and subgraphs
+after it. The outputs follow the arrow. `?` marks an optional input or output, and `*` one that
+takes any number of tensors. An attribute with no default is required.
 
 `ONNX ops` are those that [atc's parser](atc-onnx.md) may turn into this op. The `kernels` section
-says which families of chips have a kernel, and which dtypes it takes for the first tensor.
-[`opwright targets`](targets.md) shows the other tensors.
+says which families of chips have a [kernel](glossary.md#kernel), and which dtypes it takes for the
+first tensor. For the other tensors, run [`opwright targets CHIP --op TYPE`](targets.md).
 """
 
 
