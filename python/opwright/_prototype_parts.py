@@ -85,3 +85,12 @@ def dtypes_across(kernels: Iterable[Kernel], position: int) -> tuple[DataType, .
     """Those that any kernel lists for the port at `position`, as `Port.dtypes` holds them."""
     listed = {dtype for kernel in kernels for dtype in kernel.ports[position].dtypes}
     return tuple(sorted(listed - {DataType.DT_UNDEFINED})) or None
+
+
+def by_content(kernels: Iterable[Kernel]) -> dict[Kernel, list[str]]:
+    """The families of each distinct kernel. One for every chip has none, and stays apart."""
+    groups: dict[Kernel, list[str]] = {}
+    for kernel in kernels:
+        key = kernel._replace(family=kernel.family and "")
+        groups.setdefault(key, []).extend(filter(None, [kernel.family]))
+    return groups

@@ -48,9 +48,9 @@ def as_printed(value):
     return value.encode() if isinstance(value, str) else value
 
 
-def test_headers_declare_every_common_op(tmp_path):
-    common = [op for op in ow.Registry().values() if op.origin == "built-in"]
-    prototypes = [*common, AWKWARD, ORDERED]
+def test_headers_declare_every_built_in_op(tmp_path):
+    built_in = [op for op in ow.Registry().values() if op.tier == "built-in"]
+    prototypes = [*built_in, AWKWARD, ORDERED]
     expected = []
     for op in prototypes:
         expected += [

@@ -14,7 +14,6 @@ from opwright._prototype_parts import Attr, Port, Symbol
 from support.codegen import AWKWARD, F16, F32, ORDERED, noted_ops, read_back
 
 BUILT_IN = [prototype for prototype in ow.Registry().values() if prototype.tier == "built-in"]
-COMMON = [prototype for prototype in BUILT_IN if prototype.origin == "built-in"]
 
 
 def changed(prototypes, files, folder):
@@ -34,31 +33,48 @@ def test_every_built_in_op_survives_a_header(tmp_path, file_name):
 
 
 def test_python_loses_only_subgraphs_and_tensor_defaults(tmp_path):
-    files = codegen.python([*COMMON, AWKWARD], file_name="all.py")
+    files = codegen.python([*BUILT_IN, AWKWARD], file_name="all.py")
     beyond = {
         prototype.op_type
-        for prototype in COMMON
+        for prototype in BUILT_IN
         if prototype.subgraphs
         or any(a.type == "tensor" and not a.required for a in prototype.attrs)
     }
-    assert changed([*COMMON, AWKWARD], files, tmp_path) == noted_ops(files) == beyond
+    assert changed([*BUILT_IN, AWKWARD], files, tmp_path) == noted_ops(files) == beyond
 
 
 def test_msopgen_loses_only_what_it_has_no_words_for(tmp_path):
-    files = codegen.msopgen(COMMON, file_name="all.json")
-    unknown = {"DT_COMPLEX32", "DT_INT4", "DT_UINT1", "DT_HIFLOAT8", "DT_VARIANT", "DT_DUAL"}
+    rare = ("COMPLEX32", "INT4", "INT2", "UINT1", "UINT2", "VARIANT", "DUAL", "STRING_REF")
+    narrow = ("FLOAT8", "FLOAT6", "FLOAT4", "HIFLOAT", "UNDEFINED")
 
     def is_beyond(prototype):
         lists = [port.dtypes for port in prototype.inputs + prototype.outputs]
-        names = {dtype.name for dtypes in lists for dtype in dtypes or ()}
-        is_new = any(name.startswith(("DT_FLOAT8", "DT_FLOAT4")) for name in names)
-        return bool(
-            prototype.symbols or prototype.subgraphs or None in lists or names & unknown or is_new
-        )
+        names = {dtype.name[3:] for dtypes in lists for dtype in dtypes or ()}
+        is_rare = any(name in rare or name.startswith(("DUAL", *narrow)) for name in names)
+        return bool(prototype.symbols or prototype.subgraphs or None in lists or is_rare)
 
-    lost = changed(COMMON, files, tmp_path)
-    assert lost == {prototype.op_type for prototype in COMMON if is_beyond(prototype)}
-    assert lost <= noted_ops(files)
+    notes = codegen.msopgen(BUILT_IN, file_name="all.json").notes
+    wordless = {it.partition(":")[0] for it in notes if "no word for" in it or "CamelCase" in it}
+    spelled = [prototype for prototype in BUILT_IN if prototype.op_type not in wordless]
+    files = codegen.msopgen(spelled, file_name="all.json")
+    lost = changed(spelled, files, tmp_path)
+    assert lost == {prototype.op_type for prototype in spelled if is_beyond(prototype)}
+    assert lost <= noted_ops(files) and len(spelled) > 0.9 * len(BUILT_IN)
+
+
+def test_msopgen_gets_a_word_that_it_lacks_only_if_no_combination_is_left(tmp_path):
+    reference = ow.DataType.DT_STRING_REF
+    symbols = [Symbol("A", "ordered", (reference, F16)), Symbol("B", "ordered", (F32, F16))]
+    mixed = ow.Prototype("Mixed", [Port("a", symbol="A"), Port("b", symbol="B")], symbols=symbols)
+    registry, report = read_back(codegen.msopgen(mixed), tmp_path / "mixed")
+    assert (
+        report.diagnostics == [] and [it.dtypes for it in registry["Mixed"].inputs] == [(F16,)] * 2
+    )
+
+    only = ow.Prototype("Only", [Port("handle", dtypes=(reference,))])
+    files = codegen.msopgen(only)
+    assert files.notes == ("Only: msopgen has no word for string_ref, which `handle` needs",)
+    assert read_back(files, tmp_path / "only")[0]["Only"] == only
 
 
 def test_real_msopgen_files_keep_their_columns_in_every_form(shared, tmp_path):
@@ -68,10 +84,14 @@ def test_real_msopgen_files_keep_their_columns_in_every_form(shared, tmp_path):
         registry.load(path)
         ops = [op for op in registry.values() if op.tier == "user" and op.columns]
         for form in (codegen.msopgen, codegen.proto, codegen.python) if ops else ():
-            back, _ = read_back(form(ops), tmp_path / f"{number}_{form.__name__}")
+            files = form(ops)
+            back, _ = read_back(files, tmp_path / f"{number}_{form.__name__}")
             for op in ops:
+                if form is codegen.proto and any(port.kind == "optional" for port in op.outputs):
+                    assert "a header has no optional ones" in " ".join(files.notes)
+                    continue
                 assert back[op.op_type] == op, path
-                assert form is not codegen.msopgen or back[op.op_type].columns == op.columns
+                assert form is codegen.proto or back[op.op_type].columns == op.columns
                 compared += 1
     assert compared > 30
 

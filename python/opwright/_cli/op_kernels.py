@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opwright._core.target import known_socs, list_kernels, open_target
-from opwright._registry import Registry
+from opwright._registry import Prototype, Registry
 
 
 class KernelRow(NamedTuple):
@@ -29,11 +29,15 @@ def kernel_rows(registry: Registry, op_type: str) -> list[KernelRow]:
     return [row for row in rows if row.kernel != "no table loaded"]
 
 
-def kernel_table(registry: Registry, op_type: str) -> Iterator[list[str]]:
-    """Families that have the same kernel are named together."""
+def kernel_table(registry: Registry, prototype: Prototype) -> Iterator[list[str]]:
+    """Families that have the same kernel are named together.
+
+    Of an op that declares kernels, which are shown in full, this has only those of the tables.
+    """
     families: dict[tuple[str, str], list[str]] = {}
-    for family, kernel, dtypes in kernel_rows(registry, op_type):
-        families.setdefault((kernel, dtypes), []).append(family.removeprefix("Ascend"))
+    for family, kernel, dtypes in kernel_rows(registry, prototype.op_type):
+        if not prototype.kernels or (dtypes and not kernel.endswith("of its definition")):
+            families.setdefault((kernel, dtypes), []).append(family.removeprefix("Ascend"))
     for (kernel, dtypes), names in sorted(families.items()):
         yield [f"{kernel}: {dtypes}" if dtypes else kernel]
         yield [f"  on {', '.join(names)}"]

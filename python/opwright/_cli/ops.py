@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
+from opwright._cli.declared_kernels import kernel_data, kernel_sections
 from opwright._cli.op_kernels import kernel_rows, kernel_table
 from opwright._cli.options import add_registry_flags, load_registry, print_remarks
 from opwright._core import DATA_TYPES, did_you_mean, printable
@@ -18,7 +19,7 @@ from opwright._core.atc import onnx_plugins
 from opwright._core.registry import DTYPE_SETS
 from opwright._enums import DataType
 from opwright._errors import UnknownNameError
-from opwright._prototype_parts import Attr, Columns, Port, Symbol
+from opwright._prototype_parts import Attr, Port, Symbol
 from opwright._registry import Prototype, Registry
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -103,6 +104,8 @@ def _page(prototype: Prototype, registry: Registry) -> Iterator[str]:
     facts = [["from", prototype.origin], ["shape rule", prototype.shape_rule]]
     if sources := _onnx_sources().get(prototype.op_type):
         facts.append(["ONNX ops", ", ".join(sources)])
+    if prototype.onnx_ops:
+        facts.append(["its plugins take", ", ".join(prototype.onnx_ops)])
     yield from _table(facts, "  ")
     sections = {
         "inputs": [port_row(port) for port in prototype.inputs],
@@ -112,9 +115,8 @@ def _page(prototype: Prototype, registry: Registry) -> Iterator[str]:
             [slot.name, "dynamic" if slot.dynamic else ""] for slot in prototype.subgraphs
         ],
         "dtype symbols": [symbol_row(symbol) for symbol in prototype.symbols],
-        "combinations": _column_rows(prototype, prototype.columns) if prototype.columns else [],
-        # The combinations of an msopgen file stand in for its kernels on every chip.
-        "kernels": [] if prototype.columns else [*kernel_table(registry, prototype.op_type)],
+        **dict(kernel_sections(prototype)),
+        "kernels": [*kernel_table(registry, prototype)],
     }
     for title, rows in sections.items():
         if rows:
@@ -139,11 +141,6 @@ def symbol_row(symbol: Symbol) -> list[str]:
         "promote": f"the promotion of {', '.join(symbol.operands)}",
     }
     return [symbol.name, meaning[symbol.kind]]
-
-
-def _column_rows(prototype: Prototype, columns: Columns) -> list[list[str]]:
-    names = [port.name for port in prototype.inputs + prototype.outputs]
-    return [names, *map(list, zip(*_cells(columns.inputs + columns.outputs), strict=True))]
 
 
 def _cells(rows: Iterable[Iterable[tuple[DataType, Any]]]) -> list[list[str]]:
@@ -175,6 +172,8 @@ def _as_data(prototype: Prototype) -> dict[str, object]:
     return {
         **{name: _plain(getattr(prototype, name)) for name in names + parts},
         "onnx_ops": _onnx_sources().get(prototype.op_type, []),
+        "plugin_keys": prototype.onnx_ops,
+        "declared_kernels": [*map(kernel_data, prototype.kernels)],
         "columns": columns and {side: _cells(rows) for side, rows in columns._asdict().items()},
     }
 

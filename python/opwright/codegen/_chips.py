@@ -122,12 +122,3 @@ def _without(lacked: Sequence[int], kernel: Kernel, notes: list[str]) -> list[Ke
 def with_ports(kernel: Kernel, ports: Sequence[KernelPort]) -> Kernel:
     count = len(kernel.inputs)
     return kernel._replace(inputs=tuple(ports[:count]), outputs=tuple(ports[count:]))
-
-
-def by_content(kernels: Iterable[Kernel]) -> dict[Kernel, list[str]]:
-    """The families of each distinct kernel. One for every chip has none, and stays apart."""
-    groups: dict[Kernel, list[str]] = {}
-    for kernel in kernels:
-        key = kernel._replace(family=kernel.family and "")
-        groups.setdefault(key, []).extend(filter(None, [kernel.family]))
-    return groups

@@ -58,6 +58,9 @@ class MsopgenOp:
 
         declared = prototype.inputs + prototype.outputs
         columns = columns_of(prototype, registry, self.notes, open_dtypes, _known_dtypes())
+        # msopgen skips a word that it does not know, which would shift the rest of that list.
+        spelled = [it for it in columns if _known_dtypes().issuperset(cell.dtype for cell in it)]
+        columns = spelled or columns
         rows = [[column[index] for column in columns] for index in range(len(declared))]
         names = self._names("input", prototype.inputs) + self._names("output", prototype.outputs)
         ports = [*map(_port, names, declared, rows)]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from opwright._core.registry import CONFIG_FLAGS, HEADER_ATTR_TYPES
 from opwright._core.target import Target
-from opwright._prototype_parts import Attr, Kernel, KernelPort, Port
+from opwright._prototype_parts import Attr, Kernel, KernelPort, Port, by_content
 from opwright._registry import Prototype, Registry, resolve
-from opwright.codegen._chips import DEFAULT_SETTINGS, by_content, core_kernels, families_of
+from opwright.codegen._chips import DEFAULT_SETTINGS, core_kernels, families_of
 from opwright.codegen._columns import ListedPort
 from opwright.codegen._cpp_literals import cpp_literal
 from opwright.codegen._dtypes import real_dtypes
@@ -145,7 +145,8 @@ class DefinedOp:
 
 def _base_ports(kernels: Sequence[Kernel]) -> tuple[KernelPort, ...]:
     """The ports that most chips have. A config can replace all of a port but its `ValueDepend`."""
-    [(commonest, _)] = Counter(kernel.ports for kernel in kernels).most_common(1)
+    uses = Counter(kernel.ports for kernel in kernels)
+    commonest = max(uses, key=lambda ports: (uses[ports], sum(len(it.dtypes) for it in ports)))
 
     def is_safe(at: int, mark: str) -> bool:
         return "ValueDepend" not in mark or all(mark in it.ports[at].marks for it in kernels)

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from opwright._core.registry import CONFIG_FLAGS
 from opwright._enums import Format
-from opwright._prototype_parts import Kernel, KernelPort
-from opwright.codegen._chips import by_content
+from opwright._prototype_parts import Kernel, KernelPort, by_content
 from opwright.codegen._dtypes import USUAL_NAMES
 from opwright.codegen._escape import python_string, snake_case
 from opwright.codegen._layout import Bracketed

@@ -14,9 +14,11 @@ enum Option { OPTIONAL, REQUIRED, DYNAMIC };
     }
 #define ATTR_CALLS(name, type) \
     CALL(name, type)           \
-    Part name() {              \
-        Line(#name);           \
-        return *this;          \
+    MARK(name)
+#define MARK(name)    \
+    Part name() {     \
+        Line(#name);  \
+        return *this; \
     }
 
 struct Part {
@@ -25,7 +27,12 @@ struct Part {
     CALL(Format, std::vector<ge::Format>)
     CALL(UnknownShapeFormat, std::vector<ge::Format>)
     CALL(AttrType, int64_t)
-    CALL(AddConfig, std::string)
+    CALL(ValueDepend, int64_t)
+    MARK(AutoContiguous)
+    MARK(IgnoreContiguous)
+    MARK(Scalar)
+    MARK(ScalarList)
+    MARK(OutputShapeDependOnCompute)
     ATTR_CALLS(Int, int64_t)
     ATTR_CALLS(Float, float)
     ATTR_CALLS(Bool, bool)
@@ -36,12 +43,36 @@ struct Part {
     ATTR_CALLS(ListListInt, std::vector<std::vector<int64_t>>)
 };
 
-struct OpDef {
-    explicit OpDef(std::string name) { Line("op", name); }
+struct Ports {
     Part Input(std::string name) { return Line("Input", name), Part(); }
     Part Output(std::string name) { return Line("Output", name), Part(); }
+};
+
+#define FLAG(name) \
+    OpAICoreConfig& name(bool flag) { return Line(#name, flag), *this; }
+
+struct OpAICoreConfig : Ports {
+    OpAICoreConfig() { Line("config"); }
+    FLAG(DynamicCompileStaticFlag)
+    FLAG(DynamicFormatFlag)
+    FLAG(DynamicRankSupportFlag)
+    FLAG(DynamicShapeSupportFlag)
+    FLAG(NeedCheckSupportFlag)
+    FLAG(PrecisionReduceFlag)
+    OpAICoreConfig& ExtendCfgInfo(std::string key, std::string value) {
+        return Line("ExtendCfgInfo", key, value), *this;
+    }
+};
+
+struct Core {
+    void AddConfig(std::string family) { Line("AddConfig", family); }
+    void AddConfig(std::string family, OpAICoreConfig&) { Line("AddConfig", family, true); }
+};
+
+struct OpDef : Ports {
+    explicit OpDef(std::string name) { Line("op", name); }
     Part Attr(std::string name) { return Line("Attr", name), Part(); }
-    Part AICore() { return Part(); }
+    Core AICore() { return Core(); }
 };
 
 }  // namespace ops
