@@ -21,9 +21,9 @@ def render() -> str:
 # Built-in ops
 
 Opwright knows the [prototypes](glossary.md#prototype) of {len(prototypes):,} ops, so you need no
-[toolkit](toolkits.md). {ruled.total():,} of them have a [shape rule](glossary.md#shape-rule). This count
-includes {sinks} ops that have no outputs. For an op with no shape rule, Opwright still checks the
-inputs, attributes and dtypes, and a note says that its shapes were not checked.
+[toolkit](toolkits.md). {ruled.total():,} of them have a [shape rule](glossary.md#shape-rule).
+This count includes {sinks} ops that have no outputs. For an op with no shape rule, Opwright still
+checks the inputs, attributes and dtypes, and a note says that its shapes were not checked.
 
 | Prototypes from | Ops | With a shape rule |
 | --- | --- | --- |
