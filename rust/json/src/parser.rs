@@ -73,7 +73,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next byte that is neither white space nor part of a comment.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Option<u8> {
         let mut cursor = Cursor::new(&self.bytes[self.at..]);
         let byte = cursor.peek();
@@ -100,7 +100,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
@@ -108,7 +108,7 @@ impl<'a> Parser<'a> {
     }
 
     /// After an item of an array or object: whether another follows, or `closer` ends it.
-    #[inline]
+    #[inline(always)]
     pub fn more(&mut self, closer: u8) -> Parsed<bool> {
         let usual = self.quickly(|cursor| {
             let more = cursor.more(closer)?;
@@ -117,6 +117,7 @@ impl<'a> Parser<'a> {
         usual.map_or_else(|| self.more_in_general(closer), Ok)
     }
 
+    #[cold]
     fn more_in_general(&mut self, closer: u8) -> Parsed<bool> {
         if !self.eat(b',') {
             if self.eat(closer) {
@@ -133,28 +134,40 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses a value that stands within `depth` arrays and objects.
+    #[inline(always)]
     pub fn value(&mut self, depth: usize) -> Parsed<Node<'a>> {
         let first = self.peek();
-        let start = self.at;
+        let start = self.at as u32;
         self.value_count += 1;
+        // The commonest values are built in their place, with no call.
         let value = match first {
-            _ if self.value_count > MAX_JSON_VALUES => {
-                return Err(self.error(Cause::TooManyValues, 0, 1));
-            }
-            Some(b'[' | b'{') if depth == MAX_JSON_DEPTH => {
-                return Err(self.error(Cause::TooDeep, start, 1));
-            }
-            Some(b'[') => {
-                Value::Array(self.items(b']', depth, Self::value, |parser| &mut parser.open_items)?)
-            }
-            Some(b'{') => Value::Object(
-                self.items(b'}', depth, Self::member, |parser| &mut parser.open_members)?,
-            ),
-            _ => self.scalar()?,
+            _ if self.value_count > MAX_JSON_VALUES => None,
+            Some(b'"') => self.quickly(Cursor::plain_string).map(|text| Value::String(text.into())),
+            Some(b'0'..=b'9') => self.quickly(Cursor::number).map(Value::Number),
+            _ => None,
         };
-        Ok(Node { value, start: start as u32, end: self.at as u32 })
+        let value = value.map_or_else(|| self.any_value(first, depth), Ok)?;
+        Ok(Node { value, start, end: self.at as u32 })
     }
 
+    #[inline(never)]
+    fn any_value(&mut self, first: Option<u8>, depth: usize) -> Parsed<Value<'a>> {
+        match first {
+            _ if self.value_count > MAX_JSON_VALUES => Err(self.error(Cause::TooManyValues, 0, 1)),
+            Some(b'[' | b'{') if depth == MAX_JSON_DEPTH => {
+                Err(self.error(Cause::TooDeep, self.at, 1))
+            }
+            Some(b'[') => self
+                .items(b']', depth, Self::value, |parser| &mut parser.open_items)
+                .map(Value::Array),
+            Some(b'{') => self
+                .items(b'}', depth, Self::member, |parser| &mut parser.open_members)
+                .map(Value::Object),
+            _ => self.scalar(),
+        }
+    }
+
+    #[inline(always)]
     fn items<T>(
         &mut self,
         closer: u8,
@@ -171,9 +184,10 @@ impl<'a> Parser<'a> {
             open(self).push(item);
             more = self.more(closer)?;
         }
-        Ok(open(self).drain(first..).collect())
+        Ok(open(self).split_off(first).into_boxed_slice())
     }
 
+    #[inline(always)]
     fn member(&mut self, depth: usize) -> Parsed<Member<'a>> {
         if self.peek() != Some(b'"') {
             return Err(self.unexpected("a key in double quotes"));
@@ -188,7 +202,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes what the cursor can read, which is most tokens.
-    #[inline]
+    #[inline(always)]
     fn quickly<T>(&mut self, read: impl FnOnce(&mut Cursor<'a>) -> Option<T>) -> Option<T> {
         let mut cursor = Cursor::new(&self.bytes[self.at..]);
         let token = read(&mut cursor)?;
@@ -197,11 +211,6 @@ impl<'a> Parser<'a> {
     }
 
     fn scalar(&mut self) -> Parsed<Value<'a>> {
-        if let Some(b'0'..=b'9') = self.bytes.get(self.at)
-            && let Some(number) = self.quickly(Cursor::number)
-        {
-            return Ok(Value::Number(number));
-        }
         let (value, length) = match &self.bytes[self.at..] {
             [b'"', ..] => return self.string().map(Value::String),
             [b't', b'r', b'u', b'e', ..] => (Value::Bool(true), 4),
@@ -226,7 +235,7 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Parsed<Cow<'a, str>> {
         self.quickly(Cursor::plain_string).map_or_else(|| self.any_string(), |text| Ok(text.into()))
     }

@@ -85,6 +85,8 @@ struct Progress {
     next: Option<Start>,
     entry_count: u64,
     names: FileNames,
+    /// By piece: one list would be copied each time that it grows.
+    found: Vec<Vec<Diagnostic>>,
     report: Report,
     failure: Option<io::Error>,
     is_broken_off: bool,
@@ -171,6 +173,7 @@ impl Progress {
             next: Some(Start::Document),
             entry_count: 0,
             names: FileNames::default(),
+            found: Vec::new(),
             report: Report { file_count: 1, ..Report::default() },
             failure: None,
             is_broken_off: false,
@@ -191,7 +194,7 @@ impl Progress {
             }
         };
         pass.absorb(fork, &mut piece.found, run)?;
-        self.report.diagnostics.extend(piece.found_after(self.entry_count));
+        self.found.extend(Some(piece.found_after(self.entry_count)).filter(|it| !it.is_empty()));
         self.report.op_count += op_count;
         self.entry_count += piece.entry_count;
         self.names.append(names);
@@ -207,11 +210,13 @@ impl Progress {
         reader: &mut Reader,
         run: &mut Run,
     ) -> Result<io::Result<Report>, Interrupted> {
-        let Self { names, mut report, failure, is_broken_off, .. } = self;
+        let Self { names, found: pieces, mut report, failure, is_broken_off, .. } = self;
         if let Some(failure) = failure {
             return Ok(Err(failure));
         }
         let found = &mut report.diagnostics;
+        found.reserve_exact(pieces.iter().map(Vec::len).sum());
+        pieces.into_iter().for_each(|mut piece| found.append(&mut piece));
         let mut outcome = Ok(());
         if document::hush_other_dialect(found) {
             report.op_count = 0;

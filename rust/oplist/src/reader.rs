@@ -43,16 +43,15 @@ pub(crate) struct Piece {
 
 impl Piece {
     /// Takes the diagnostics, as they read for a piece with `earlier` entries before it.
-    pub fn found_after(&mut self, earlier: u64) -> impl Iterator<Item = Diagnostic> {
-        self.found.drain(..).map(move |mut diagnostic| {
-            if let Some(index) = &mut diagnostic.index {
-                *index += earlier;
-                let pointer = diagnostic.pointer.get_or_insert_default();
-                pointer.insert_str(0, itoa::Buffer::new().format(*index));
-                pointer.insert(0, '/');
-            }
-            diagnostic
-        })
+    pub fn found_after(&mut self, earlier: u64) -> Vec<Diagnostic> {
+        for Diagnostic { index, pointer, .. } in &mut self.found {
+            let Some(index) = index else { continue };
+            *index += earlier;
+            let pointer = pointer.get_or_insert_default();
+            pointer.insert_str(0, itoa::Buffer::new().format(*index));
+            pointer.insert(0, '/');
+        }
+        std::mem::take(&mut self.found)
     }
 }
 

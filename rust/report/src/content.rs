@@ -26,7 +26,7 @@ impl<'a> Content<'a> {
         Ok(Window(match *self {
             Self::Memory(bytes) => Backing::Memory(bytes),
             Self::File(path) => {
-                Backing::File(Buffered { file: File::open(path)?, buffer, start: 0, filled: 0 })
+                Backing::File(Buffered { file: File::open(path)?, buffer, start: 0, filled: 0, is_at_end: false })
             }
         }))
     }
@@ -47,6 +47,8 @@ struct Buffered<'a> {
     buffer: &'a mut Vec<u8>,
     start: u64,
     filled: usize,
+    /// Whether the file has been seen to end there.
+    is_at_end: bool,
 }
 
 impl Window<'_> {
@@ -64,24 +66,25 @@ impl Buffered<'_> {
     fn at_least(&mut self, offset: u64, length: usize) -> io::Result<&[u8]> {
         const READ_AHEAD: usize = 16 << 10;
         if !(self.start..=self.start + self.filled as u64).contains(&offset) {
-            (self.start, self.filled) = (self.file.seek(SeekFrom::Start(offset))?, 0);
+            self.start = self.file.seek(SeekFrom::Start(offset))?;
+            (self.filled, self.is_at_end) = (0, false);
         }
         let skipped = (offset - self.start) as usize;
-        if skipped + length <= self.filled {
+        if skipped + length <= self.filled || self.is_at_end {
             return Ok(&self.buffer[skipped..self.filled]);
         }
 
         self.buffer.copy_within(skipped..self.filled, 0);
         (self.start, self.filled) = (offset, self.filled - skipped);
         let end = length.max(self.filled + READ_AHEAD);
-        while self.filled < length {
+        while self.filled < length && !self.is_at_end {
             if self.filled == self.buffer.len() {
                 // By steps, since the file may be far shorter than what is asked for.
                 self.buffer.resize(end.min(4 * self.filled + READ_AHEAD), 0);
             }
             let room = self.filled..end.min(self.buffer.len());
             match self.file.read(&mut self.buffer[room]) {
-                Ok(0) => break,
+                Ok(0) => self.is_at_end = true,
                 Ok(count) => self.filled += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
