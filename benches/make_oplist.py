@@ -7,7 +7,8 @@ make_oplist.py OUT.json --ops 200000 [--seed 1] [--indent 2]
 import argparse
 import json
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 Entry = dict[str, Any]
@@ -144,18 +145,40 @@ def entries(count: int, seed: int) -> Iterator[Entry]:
         yield rng.choice(MAKERS)(rng)
 
 
+def with_keys_in_order(value: Any, order: Sequence[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: with_keys_in_order(value[key], order) for key in order if key in value}
+    return [with_keys_in_order(item, order) for item in value] if isinstance(value, list) else value
+
+
+def with_wrong_dtype(op: Entry) -> Entry:
+    """A fault that reading finds."""
+    return op | {"output_desc": [op["output_desc"][0] | {"type": "fp16"}]}
+
+
+def with_wrong_shape(op: Entry) -> Entry:
+    """A fault that only the op's shape rule finds."""
+    [output] = op["output_desc"]
+    return op | {"output_desc": [output | {"shape": [*output["shape"], 2]}]}
+
+
+def write(path: Path, ops: Iterable[Entry], indent: int | None = None) -> Path:
+    with path.open("w", encoding="utf-8") as file:
+        file.write("[\n")
+        for index, op in enumerate(ops):
+            file.write((",\n" if index else "") + json.dumps(op, indent=indent))
+        file.write("\n]\n")
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out")
+    parser.add_argument("out", type=Path)
     parser.add_argument("--ops", type=int, default=200_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--indent", type=int)
     args = parser.parse_args()
-    with open(args.out, "w", encoding="utf-8") as file:
-        file.write("[\n")
-        for index, item in enumerate(entries(args.ops, args.seed)):
-            file.write((",\n" if index else "") + json.dumps(item, indent=args.indent))
-        file.write("\n]\n")
+    write(args.out, entries(args.ops, args.seed), args.indent)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,12 @@ python benches/targets.py TOOLKIT [--ops 200000]
 """
 
 import argparse
-import json
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import opwright as ow
-from make_oplist import entries
+from make_oplist import entries, write
 from measure import best_times, print_ratios
 from opwright._cli import main as command_line
 
@@ -44,8 +43,7 @@ def main() -> None:
             best_times(loads, args.rounds),
         )
 
-        lines = map(json.dumps, entries(args.ops, seed=1))
-        workload.write_text("[\n" + ",\n".join(lines) + "\n]\n", "utf-8")
+        write(workload, entries(args.ops, seed=1))
         target = ow.Target(CHIP, toolkit=args.toolkit)
         print(ow.check(workload, target=target).notes[0].partition("\n")[0])
         for jobs, threads in [(1, "one thread"), (None, "all threads")]:

@@ -103,8 +103,12 @@ impl TensorDesc {
             return Err(ShapeError::RangeCount { expected: unknown, found: ranges.len() });
         }
         let mut ranges = ranges.iter().copied();
-        let range_of = |&size: &i64| if size < 0 { ranges.next() } else { Some((size, size)) };
-        self.ranges.extend(self.shape.iter().filter_map(range_of));
+        // Unlike a filter, a map knows its length, and so writes with no checks.
+        let range_of = |&size: &i64| match size {
+            0.. => (size, size),
+            _ => ranges.next().unwrap_or_default(),
+        };
+        self.ranges.extend(self.shape.iter().map(range_of));
         Ok(())
     }
 
@@ -179,31 +183,26 @@ impl TensorDesc {
             return None;
         }
         let sizes = &self.origin_shape[..];
-        if sizes.len() <= INLINE_RANK && self.ranges.is_empty() {
-            let (mut dims, mut signs) = ([Dim::ONE; 6], 0);
-            for (dim, &size) in dims.iter_mut().zip(sizes) {
-                (*dim, signs) = (Dim::fixed(size), signs | size);
-            }
-            if signs >= 0 {
-                return Some(Dims::from_buf_and_len(dims, sizes.len()));
-            }
-        }
-        self.dims_in_general()
-    }
-
-    fn dims_in_general(&self) -> Option<Dims> {
-        // Ranges describe the shape in memory.
-        let ranged = self.ranges.len() == self.shape.len() && same(&self.origin_shape, &self.shape);
-        let mut dims = Dims::new();
-        for (axis, &size) in self.origin_shape.iter().enumerate() {
-            dims.push(match size {
-                0.. => Dim::fixed(size),
-                UNKNOWN_DIM if ranged => Dim::from_range(self.ranges[axis]),
-                UNKNOWN_DIM => Dim::ANY,
-                _ => return None,
-            });
+        let mut dims = Dim::all_fixed(sizes);
+        if sizes.iter().any(|&size| size < 0) {
+            self.open_dims(&mut dims)?;
         }
         Some(dims)
+    }
+
+    /// Gives each unknown dim its range.
+    fn open_dims(&self, dims: &mut [Dim]) -> Option<()> {
+        // Ranges describe the shape in memory.
+        let ranged = self.ranges.len() == self.shape.len() && same(&self.origin_shape, &self.shape);
+        for (axis, (dim, &size)) in dims.iter_mut().zip(&self.origin_shape).enumerate() {
+            match size {
+                0.. => {}
+                UNKNOWN_DIM if ranged => *dim = Dim::from_range(self.ranges[axis]),
+                UNKNOWN_DIM => *dim = Dim::ANY,
+                _ => return None,
+            }
+        }
+        Some(())
     }
 
     /// The format as one integer, the way GE packs it.

@@ -2,8 +2,8 @@
 
 use crate::vector::{BLOCK, Vector};
 
-/// Blocks in the longest phrase. They pad it to 256 bytes, so that an index is a shift.
-const BLOCKS: usize = 6;
+/// Blocks in the longest phrase. With its meaning it then fills 256 bytes, so an index is a shift.
+const BLOCKS: usize = 5;
 
 /// All ones up to the middle, so that a window on it is the mask for any length.
 static MASKS: [u8; 2 * BLOCK] = {
@@ -28,7 +28,7 @@ pub struct Phrase<T = ()> {
 }
 
 impl<T> Phrase<T> {
-    /// `None` for a text of more than 192 bytes.
+    /// `None` for a text of more than 160 bytes.
     pub fn new(text: &[u8], meaning: T) -> Option<Self> {
         let mut blocks = [[0; BLOCK]; BLOCKS];
         blocks.as_flattened_mut().get_mut(..text.len())?.copy_from_slice(text);

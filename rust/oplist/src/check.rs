@@ -52,10 +52,7 @@ impl<'r> Rules<'r> {
             self.unjudged.add(&item.entry.op_type, shortfall, 1);
         }
         if !self.checker.findings.is_empty() {
-            let findings = self.checker.findings.drain(..);
-            item.report(found, |tree, found| {
-                found.extend(sites::place(findings, item.entry, tree))
-            });
+            sites::place(self.checker.findings.drain(..), item, found);
         }
     }
 }

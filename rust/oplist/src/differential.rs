@@ -120,7 +120,7 @@ fn what_the_quick_decoder_takes_the_thorough_one_builds_and_faults_alike() {
             let mut parser = Parser::new(text.as_bytes());
             let tree = parser.value(1).expect(&text);
             let kind = thorough::decode(&tree, &Default::default(), &mut slow, &mut found);
-            thorough::point(&mut found, &tree, &[]);
+            thorough::point(&mut found, &tree, None);
             let tensors = !found.iter().any(Diagnostic::is_error);
             assert_eq!((kind, &fast), (Kind::Op(Sound { tensors, attrs: true }), &slow), "{text}");
             assert_eq!(decoder.found, found, "{text}");

@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use arrayvec::ArrayVec;
 use opwright_ir::{Attr, Known, Name, OpView, Operand, TensorDesc};
+use opwright_json::{Node, Parser};
 use opwright_registry::{Port, PortKind};
 
 #[derive(Clone, PartialEq, Debug, Default)]
@@ -18,7 +19,7 @@ pub struct Entry {
 }
 
 /// A tensor of an entry.
-#[derive(Clone, PartialEq, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Slot {
     /// Empty if it has none.
     pub name: Name,
@@ -27,6 +28,8 @@ pub struct Slot {
     pub(crate) is_plain: bool,
     pub(crate) is_constant: bool,
     pub(crate) data: Vec<u8>,
+    /// In the text of its entry, the last `{` before this offset is its own.
+    pub(crate) inside: usize,
 }
 
 /// A list that keeps the slots that it drops, and their allocations with them.
@@ -60,8 +63,12 @@ impl Entry {
         let mut few = ArrayVec::<Operand, 16>::new();
         let mut many = Vec::new();
         let operands = if inputs.len() + outputs.len() <= few.capacity() {
-            inputs.iter().for_each(|slot| few.push(slot.operand()));
-            outputs.iter().for_each(|slot| few.push(slot.operand()));
+            for side in [&self.inputs, &self.outputs] {
+                match side.has_extras {
+                    true => side.iter().for_each(|slot| few.push(slot.operand())),
+                    false => side.iter().for_each(|slot| few.push(slot.bare_operand())),
+                }
+            }
             &few[..]
         } else {
             many.extend(inputs.iter().chain(outputs).map(Slot::operand));
@@ -78,10 +85,24 @@ impl Slot {
         self.is_constant.then_some(&self.data)
     }
 
+    /// Parses it again, from the text of its entry. Also gives whether it is strict JSON.
+    pub(crate) fn tree<'a>(&self, entry: &'a [u8]) -> Option<(Node<'a>, bool)> {
+        /// It stands in the file's list, its entry and that side's list.
+        const DEPTH: usize = 3;
+        let mut parser = Parser::new(entry);
+        parser.skip(memchr::memrchr(b'{', &entry[..self.inside])?);
+        Some((parser.value(DEPTH).ok()?, parser.tolerated.is_empty()))
+    }
+
     #[inline(always)]
     fn operand(&self) -> Operand<'_> {
         let value = self.constant().map_or(Known::Nothing, Known::Bytes);
-        Operand { value, is_plain: self.is_plain, ..Operand::new(&self.name, &self.desc) }
+        Operand { name: &self.name, value, ..self.bare_operand() }
+    }
+
+    #[inline(always)]
+    fn bare_operand(&self) -> Operand<'_> {
+        Operand { is_plain: self.is_plain, ..Operand::new("", &self.desc) }
     }
 
     /// Takes away its name, ranges and data. Its dtype, formats and shapes are left over.
@@ -91,6 +112,14 @@ impl Slot {
         self.desc.ranges.clear();
         self.is_constant = false;
         self.data.clear();
+    }
+}
+
+/// Where it is written does not count.
+impl PartialEq for Slot {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.desc, self.is_plain) == (&other.name, &other.desc, other.is_plain)
+            && self.constant() == other.constant()
     }
 }
 
@@ -109,15 +138,14 @@ impl Slots {
         self.last_mut().1
     }
 
-    /// Like [`push`](Self::push), for a caller that sets only what is left over.
+    /// Like [`push`](Self::push), for a caller that gives it no name, ranges or data.
     #[inline(always)]
-    pub(crate) fn push_bare(&mut self) -> (&mut TensorDesc, &mut bool) {
+    pub(crate) fn push_bare(&mut self) -> &mut Slot {
         if self.length >= self.slots.len() {
             self.grow();
         }
-        let Slot { desc, is_plain, .. } = &mut self.slots[self.length];
         self.length += 1;
-        (desc, is_plain)
+        &mut self.slots[self.length - 1]
     }
 
     /// With its position.
@@ -125,13 +153,6 @@ impl Slots {
     pub(crate) fn last_mut(&mut self) -> (usize, &mut Slot) {
         self.has_extras = true;
         (self.length - 1, &mut self.slots[self.length - 1])
-    }
-
-    /// The last slot, as [`push_bare`](Self::push_bare) gave it.
-    #[inline(always)]
-    pub(crate) fn last_bare(&mut self) -> (&mut TensorDesc, &mut bool) {
-        let Slot { desc, is_plain, .. } = &mut self.slots[self.length - 1];
-        (desc, is_plain)
     }
 
     #[cold]

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::io::{self, Write};
+use std::slice;
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
@@ -11,7 +12,7 @@ use opwright_report::{Content, Diagnostic, Span, quoted, rules};
 use crate::driver::{Interrupted, Run};
 use crate::entry::Entry;
 use crate::reader::{Item, PIECE_BYTES, Reader, Start};
-use crate::thorough::Kind;
+use crate::thorough::{self, Kind};
 
 rules! {
     /// Two ops would be built into one `.om` file. Names are cut to 128 bytes.
@@ -138,12 +139,13 @@ impl Audit {
         let is_given = given_stem(item.entry).is_some();
         let stem = stem(item.entry, self.op_count);
         self.op_count += 1;
-        let mut report = |diagnostic: Diagnostic| {
-            item.report(found, |tree, found| {
-                let node = tree.get(if is_given { "name" } else { "op" }).unwrap_or(tree);
-                found.push(diagnostic.at(node.span(), ""));
-            });
-            found.pop().expect("it was just added")
+        let report = |diagnostic: Diagnostic| {
+            let tree = item.tree();
+            let node = tree.get(if is_given { "name" } else { "op" }).unwrap_or(&tree);
+            let mut diagnostic = diagnostic.at(node.span(), "");
+            thorough::point(slice::from_mut(&mut diagnostic), &tree, None);
+            item.anchor(&mut diagnostic);
+            diagnostic
         };
 
         let diagnostic = match str::from_utf8(&stem) {

@@ -1,6 +1,6 @@
 //! Reading the entries of one piece of a file.
 
-use std::io;
+use std::{io, slice};
 
 use opwright_check::Sound;
 use opwright_ir::limits::{MAX_JSON_VALUE_BYTES, MAX_JSON_VALUES};
@@ -67,18 +67,14 @@ pub(crate) struct Item<'a> {
 }
 
 impl Item<'_> {
-    /// Adds the diagnostics that `make` places in the entry's tree, which only now is built.
-    #[cold]
-    pub fn report(
-        &self,
-        found: &mut Vec<Diagnostic>,
-        make: impl FnOnce(&Node, &mut Vec<Diagnostic>),
-    ) {
-        let tree = Parser::new(self.text).value(1).expect("the entry has been read before");
-        let first = found.len();
-        make(&tree, found);
-        thorough::point(&mut found[first..], &tree, &[]);
-        anchor(&mut found[first..], self.offset, self.index);
+    /// Parses the entry, for a fault that was found after it was read.
+    pub fn tree(&self) -> Node<'_> {
+        Parser::new(self.text).value(1).expect("the entry has been read before")
+    }
+
+    /// Moves a diagnostic, with its pointer, from the entry's text into the file.
+    pub fn anchor(&self, diagnostic: &mut Diagnostic) {
+        anchor(slice::from_mut(diagnostic), self.offset, self.index);
     }
 }
 
@@ -306,7 +302,7 @@ impl Decoder<'_> {
                 {
                     found.extend(document::other_dialect(&tree).map(|other| other.ge_code(code)));
                 }
-                thorough::point(&mut found[first..], &tree, &[]);
+                thorough::point(&mut found[first..], &tree, None);
                 anchor(&mut found[first..], at.offset, index);
                 Some(kind)
             }

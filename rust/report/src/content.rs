@@ -25,9 +25,13 @@ impl<'a> Content<'a> {
     pub fn window(&self, buffer: &'a mut Vec<u8>) -> io::Result<Window<'a>> {
         Ok(Window(match *self {
             Self::Memory(bytes) => Backing::Memory(bytes),
-            Self::File(path) => {
-                Backing::File(Buffered { file: File::open(path)?, buffer, start: 0, filled: 0, is_at_end: false })
-            }
+            Self::File(path) => Backing::File(Buffered {
+                file: File::open(path)?,
+                buffer,
+                start: 0,
+                filled: 0,
+                is_at_end: false,
+            }),
         }))
     }
 }

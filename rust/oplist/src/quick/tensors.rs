@@ -5,7 +5,7 @@ use std::mem;
 
 use opwright_ir::limits::{MAX_OP_ITEMS, MAX_RANK};
 use opwright_ir::{DataType, Format, Shape};
-use opwright_json::{Cursor, Node, Parser, Spacing, Value, Vector};
+use opwright_json::{Cursor, Node, Spacing, Value, Vector};
 use opwright_report::Diagnostic;
 
 use super::keys::{Key, Keys, Object};
@@ -27,8 +27,8 @@ pub(super) struct Tensors<'a, 'd> {
     found: &'d mut Vec<Diagnostic>,
     /// By side.
     names: [Names<'a>; 2],
-    /// The turn into this tensor, and the bytes that were left after it.
-    first: (Turn, usize),
+    /// The turn into this tensor.
+    first: Turn,
     /// Whether a value of this tensor could not be read.
     is_suspect: bool,
     /// Its values that wait for the others. Each counts only if its key has been seen.
@@ -66,11 +66,12 @@ impl<'a, 'd> Tensors<'a, 'd> {
         mut turn: Turn,
         slots: &mut Slots,
     ) -> Option<Turn> {
-        self.first = (turn, cursor.rest().len());
-        let (mut desc, mut is_plain) = slots.push_bare();
-        // Until a value says otherwise.
-        *is_plain = true;
+        self.first = turn;
+        let mut slot = slots.push_bare();
+        // Plain until a value says otherwise.
+        (slot.is_plain, slot.inside) = (true, self.text.len() - cursor.rest().len());
         loop {
+            let Slot { desc, is_plain, .. } = slot;
             if turn.is_at(Key::Shape)
                 && !(desc.shape.spilled() | desc.origin_shape.spilled())
                 && let Some((sizes, rank)) = layout.ints.small_ints(vector, cursor)
@@ -88,12 +89,12 @@ impl<'a, 'd> Tensors<'a, 'd> {
                 desc.dtype = dtype;
             } else {
                 *cursor = self.other_value(*cursor, turn, slots, layout)?;
-                (desc, is_plain) = slots.last_bare();
+                slot = slots.last_mut().1;
             }
             let last = turn;
             turn = layout.follow(vector, last, cursor)?;
             if !turn.stays() {
-                if last.seen() != REQUIRED || !*is_plain {
+                if last.seen() != REQUIRED || !slot.is_plain {
                     self.finish(slots, last.seen())?;
                 }
                 return Some(turn);
@@ -176,8 +177,8 @@ impl<'a, 'd> Tensors<'a, 'd> {
     #[cold]
     #[inline(never)]
     fn finish(&mut self, slots: &mut Slots, seen: Keys) -> Option<()> {
-        let ((position, slot), (first, bytes_left)) = (slots.last_mut(), self.first);
-        let side = if first.enters(Object::Input) { Side::Input } else { Side::Output };
+        let (position, slot) = slots.last_mut();
+        let side = if self.first.enters(Object::Input) { Side::Input } else { Side::Output };
         let has = |key: Key| seen & key.bit() != 0;
         let naming = Key::TensorName.bit() | Key::DynamicInput.bit();
         let is_whole = slot.is_plain && seen & !naming == REQUIRED
@@ -186,7 +187,7 @@ impl<'a, 'd> Tensors<'a, 'd> {
             let Waiting { name, port, .. } = self.waiting;
             [has(Key::TensorName).then_some(name), has(Key::DynamicInput).then_some(port)]
         } else {
-            self.thoroughly(slot, (side, position), bytes_left)?
+            self.thoroughly(slot, (side, position))?
         };
         *self.placeholders += usize::from(side == Side::Input && slot.desc.is_absent());
         self.names[side as usize].give(&mut slot.name, name, port, side)
@@ -229,13 +230,8 @@ impl<'a, 'd> Tensors<'a, 'd> {
         &mut self,
         slot: &mut Slot,
         place: (Side, usize),
-        bytes_left: usize,
     ) -> Option<[Option<&'a str>; 2]> {
-        /// It stands in the file's list, its entry and that side's list.
-        const DEPTH: usize = 3;
-        let mut parser = Parser::new(self.text);
-        parser.skip(memchr::memrchr(b'{', &self.text[..self.text.len() - bytes_left])?);
-        let tree = parser.value(DEPTH).ok().filter(|_| parser.tolerated.is_empty())?;
+        let (tree, true) = slot.tree(self.text)? else { return None };
         slot.reset();
         thorough::decode_tensor(&tree, place, slot, self.found);
         let [name, port] = ["name", "dynamic_input"].map(|key| match tree.get(key) {

@@ -109,24 +109,26 @@ pub(crate) fn decode(
 /// One tensor on its own, but for its name. Its faults get their pointers from the entry.
 pub(crate) fn decode_tensor(
     node: &Node,
-    (side, position): (Side, usize),
+    place: (Side, usize),
     slot: &mut Slot,
     found: &mut Vec<Diagnostic>,
 ) {
     let first = found.len();
-    tensors::decode(node, side, slot, &mut Faults::new(found));
-    let mut digits = itoa::Buffer::new();
-    point(&mut found[first..], node, &["/", side.key(), "/", digits.format(position)]);
+    tensors::decode(node, place.0, slot, &mut Faults::new(found));
+    point(&mut found[first..], node, Some(place));
 }
 
-/// Gives each diagnostic the JSON pointer of its fault in `node`, to which `path` leads.
-pub(crate) fn point(found: &mut [Diagnostic], node: &Node, path: &[&str]) {
+/// Gives each diagnostic the JSON pointer of its fault in `node`, which is its entry or the tensor at
+/// `place`.
+pub(crate) fn point(found: &mut [Diagnostic], node: &Node, place: Option<(Side, usize)>) {
     /// With room for the index of the entry, which goes in front.
     const USUAL_LENGTH: usize = 40;
     for diagnostic in found {
         diagnostic.pointer = diagnostic.labels.first().map(|label| {
             let mut pointer = String::with_capacity(USUAL_LENGTH);
-            pointer.extend(path.iter().copied());
+            if let Some((side, position)) = place {
+                pointer.extend(["/", side.key(), "/", itoa::Buffer::new().format(position)]);
+            }
             node.point_to(label.span.start, pointer)
         });
     }

@@ -80,11 +80,12 @@ struct Word<'n, 'a, T> {
 
 /// Whatever is at fault is left in a state that no later rule objects to.
 pub(super) fn decode(item: &Node, side: Side, slot: &mut Slot, faults: &mut Faults) {
-    (slot.desc, slot.is_plain) = (TensorDesc::default(), false);
+    (slot.desc, slot.is_plain, slot.inside) = (TensorDesc::default(), false, 0);
     if !item.is_object() {
         faults.wrong_type::<()>(item, "a tensor as an object", side.key());
         return;
     }
+    slot.inside = item.span().start as usize + 1;
     keys::check(item, KEYS, faults);
 
     let dtype = faults.required(item, "tensor", "type");

@@ -1,0 +1,49 @@
+"""The work from which a profile-guided build learns what is hot: `maturin build --release --pgo`.
+
+Code that never runs here is compiled for size, so each main job has a part. The op lists have
+another seed than the benchmarks'.
+"""
+
+import tempfile
+from pathlib import Path
+
+import opwright as ow
+from make_oplist import entries, with_wrong_dtype, with_wrong_shape, write
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+CHIPS = ["Ascend310P3", "Ascend910B1"]
+
+
+def op_lists(folder: Path) -> None:
+    ops = list(entries(20_000, seed=2))
+    for indent in (None, 2):
+        path = write(folder / "ops.json", ops, indent)
+        # The counters of an instrumented build are not atomic.
+        for target in (None, *CHIPS):
+            ow.check(path, target=target, jobs=1)
+    for spoil in (with_wrong_dtype, with_wrong_shape):
+        str(ow.check(write(folder / "ops.json", map(spoil, ops[:5_000])), jobs=1))
+
+
+def examples() -> None:
+    """Models, commands in scripts, prototypes and operator projects."""
+    for _ in range(50):
+        for target in (None, *CHIPS):
+            ow.check(EXAMPLES, target=target, jobs=1)
+
+
+def graphs(folder: Path) -> None:
+    graph = ow.Graph("chain")
+    value = graph.input("x", ow.TensorDesc([-1, 16], "float16"))
+    for _ in range(5_000):
+        value = ow.ops.Relu(value + value)
+    graph.outputs = [value]
+    graph.save(folder / "chain.air")
+    ow.check(ow.load(folder / "chain.air"))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        op_lists(Path(scratch))
+        examples()
+        graphs(Path(scratch))
