@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli import graphs, options
@@ -36,7 +37,7 @@ def run(args: Namespace) -> int:
         raise InvalidValueError("diff takes its two files without --model")
     paths, registry = [args.before, args.after], options.registry_from(args)
     before, after = graphs.open_graphs(paths, args, registry, read_weights=True)
-    text, differ = files.diff(
+    text, differ, renamed = files.diff(
         before,
         after,
         form=args.format,
@@ -44,4 +45,7 @@ def run(args: Namespace) -> int:
         color=wants_color(),
     )
     print_text(text, is_data=args.format == "json")
+    if renamed and args.format != "json":
+        nodes = "1 node differs" if renamed == 1 else f"{renamed:,} nodes differ"
+        print(f"note: {nodes} only in name; --format json lists the names", file=sys.stderr)
     return int(differ and args.exit_code)

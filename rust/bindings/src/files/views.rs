@@ -53,7 +53,7 @@ fn show(
     text.map_err(invalid_value)
 }
 
-/// The text, and whether the graphs differ.
+/// The text, whether the graphs differ, and how many nodes differ only in their names.
 #[pyfunction]
 #[pyo3(signature = (before, after, *, form, private, color))]
 fn diff(
@@ -63,7 +63,7 @@ fn diff(
     form: &str,
     private: bool,
     color: bool,
-) -> PyResult<(String, bool)> {
+) -> PyResult<(String, bool, usize)> {
     let (before, after) = (before.snapshot(py)?, after.snapshot(py)?);
     py.detach(|| {
         let diff = Diff::between(&before, &after, private);
@@ -72,7 +72,7 @@ fn diff(
             "summary" => diff.totals(),
             _ => diff.to_text(color),
         };
-        Ok((text, !diff.is_empty()))
+        Ok((text, !diff.is_empty(), diff.renamed_count()))
     })
 }
 

@@ -1,27 +1,28 @@
-//! How two nodes, or two bodies, of one name differ.
+//! How two nodes, or two bodies, differ from their partners.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use foldhash::HashSet;
-use opwright_graph::{BodyId, Graph, Input, Node, Slot};
+use opwright_graph::{BodyId, Graph, Input, Node, NodeId, Slot, SubgraphSlot, ValueId};
 use opwright_ir::{Attr, AttrValue, TensorDesc};
 
-use super::{Change, Kind};
+use super::copies::Copies;
+use super::matching::Matching;
+use super::{Change, Kind, Pair};
 use crate::wording;
 
-/// Something before and after.
-type Pair<T> = [T; 2];
-
 pub(super) struct Comparer<'a> {
-    pub graphs: Pair<&'a Graph>,
+    graphs: Pair<&'a Graph>,
+    matching: &'a Matching,
+    pub copies: Copies,
     private: bool,
     changes: Vec<Change>,
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(graphs: Pair<&'a Graph>, private: bool) -> Self {
-        Self { graphs, private, changes: Vec::new() }
+    pub fn new(graphs: Pair<&'a Graph>, matching: &'a Matching, private: bool) -> Self {
+        Self { graphs, matching, copies: Copies::default(), private, changes: Vec::new() }
     }
 
     fn each<T: Copy, U>(&self, pair: Pair<T>, read: impl Fn(&'a Graph, T) -> U) -> Pair<U> {
@@ -38,54 +39,56 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    /// Two links that lead to different places, which may have one name by accident.
+    fn relinked(&mut self, what: &str, mut texts: Pair<Option<String>>) {
+        if let [Some(before), Some(after)] = &mut texts
+            && before == after
+        {
+            *after += " (the name has moved)";
+        }
+        self.push(Kind::Link, what.into(), texts);
+    }
+
+    fn partner(&self, old: NodeId) -> Option<NodeId> {
+        self.matching.nodes.get(&old).copied()
+    }
+
+    fn is_same_value(&self, values: Pair<Option<ValueId>>) -> bool {
+        match values {
+            [Some(old), Some(new)] => {
+                self.partner(old.node) == Some(new.node) && old.slot == new.slot
+                    || self.copies.sources.contains(&[old.node, new.node])
+            }
+            [old, new] => old == new,
+        }
+    }
+
     pub fn bodies(&mut self, bodies: Pair<BodyId>) -> Vec<Change> {
         // A NetOutput node has reported its own links.
         if self.each(bodies, |graph, body| graph[body].net_output().is_none()).contains(&true) {
-            let outputs = self.each(bodies, |graph, body| {
-                list(
-                    graph
-                        .outputs(body)
-                        .into_iter()
-                        .flatten()
-                        .map(|value| wording::value(graph, value)),
-                )
-            });
-            self.texts(Kind::Link, "outputs", outputs);
+            let [old, new] = &self.each(bodies, |graph, body| graph.outputs(body));
+            if !agree(old, new, |&old, &new| self.is_same_value([old, new])) {
+                let names = self.each([old, new], |graph, values| {
+                    list(values.iter().flatten().map(|&value| wording::value(graph, value)))
+                });
+                self.relinked("outputs", names);
+            }
         }
         self.attrs("", self.each(bodies, |graph, body| &graph[body].extras.attrs[..]));
         std::mem::take(&mut self.changes)
     }
 
     pub fn nodes(&mut self, nodes: Pair<&'a Node>) -> Vec<Change> {
+        // Those who run the model feed it by the names of its inputs.
+        if nodes.iter().all(|node| node.is_data() && node.body() == BodyId::ROOT) {
+            self.texts(Kind::Name, "name", nodes.map(|node| Some(node.name().into())));
+        }
         self.texts(Kind::Type, "type", nodes.map(|node| Some(node.op_type().into())));
         for position in 0..nodes[0].inputs().len().max(nodes[1].inputs().len()) {
             self.input(position, nodes.map(|node| node.inputs().get(position)));
         }
-        let controls = self.each(nodes, |graph, node| {
-            node.control_inputs().map(|id| graph[id].name()).collect::<HashSet<_>>()
-        });
-        for (side, node) in nodes.into_iter().enumerate() {
-            let graph = self.graphs[side];
-            for name in node
-                .control_inputs()
-                .map(|id| graph[id].name())
-                .filter(|name| !controls[1 - side].contains(name))
-            {
-                self.push(
-                    Kind::Link,
-                    "control input".into(),
-                    [0, 1].map(|it| (it == side).then(|| name.into())),
-                );
-            }
-        }
-        let subgraphs = self.each(nodes, |graph, node| {
-            list(
-                node.subgraphs()
-                    .iter()
-                    .map(|slot| slot.body.map_or("_".into(), |body| graph[body].name.to_string())),
-            )
-        });
-        self.texts(Kind::Link, "subgraphs", subgraphs);
+        self.control_inputs(nodes);
+        self.subgraphs(nodes);
         for position in 0..nodes[0].outputs().len().max(nodes[1].outputs().len()) {
             let outputs = nodes.map(|node| node.outputs().get(position));
             let descs = outputs.map(|output| output.and_then(|output| output.desc.as_deref()));
@@ -99,21 +102,47 @@ impl<'a> Comparer<'a> {
         std::mem::take(&mut self.changes)
     }
 
+    fn control_inputs(&mut self, [old, new]: Pair<&'a Node>) {
+        let [before, after] = self.graphs;
+        let kept: HashSet<_> = old.control_inputs().filter_map(|id| self.partner(id)).collect();
+        let present: HashSet<_> = new.control_inputs().collect();
+        for id in old.control_inputs() {
+            if !self.partner(id).is_some_and(|id| present.contains(&id)) {
+                self.relinked("control input", [Some(before[id].name().into()), None]);
+            }
+        }
+        for id in new.control_inputs().filter(|id| !kept.contains(id)) {
+            self.relinked("control input", [None, Some(after[id].name().into())]);
+        }
+    }
+
+    fn subgraphs(&mut self, nodes: Pair<&'a Node>) {
+        let is_same = |old: &SubgraphSlot, new: &SubgraphSlot| {
+            old.body.map(|body| self.matching.bodies.get(&body)) == new.body.as_ref().map(Some)
+        };
+        if !agree(nodes[0].subgraphs(), nodes[1].subgraphs(), is_same) {
+            let names = self.each(nodes, |graph, node| {
+                let name = |body: BodyId| graph[body].name.to_string();
+                list(node.subgraphs().iter().map(|slot| slot.body.map_or("_".into(), name)))
+            });
+            self.relinked("subgraphs", names);
+        }
+    }
+
     fn input(&mut self, position: usize, inputs: Pair<Option<&'a Input>>) {
         let label = label("input", position, inputs);
         let sources = inputs.map(|input| input.and_then(Input::source));
-        let ends = self.each(sources, |graph, source| {
-            source.map(|source| (graph[source.node].name(), source.slot))
-        });
-        if ends[0] != ends[1] {
+        let is_same_source = self.is_same_value(sources);
+        if !is_same_source {
             let names = self
                 .each(sources, |graph, source| source.map(|source| wording::value(graph, source)));
-            self.push(Kind::Link, label.clone(), names);
+            self.relinked(&label, names);
         }
         let descs = self.each(inputs, |graph, input| wording::input_desc(graph, input?));
         let produced = self.each(sources, |graph, source| graph[source?].desc.as_deref());
-        // The source has reported that change.
-        let is_echo = ends[0] == ends[1] && descs == produced;
+        // The source has reported that change, or the link has.
+        let is_absent = descs.iter().flatten().any(|desc| desc.is_absent());
+        let is_echo = if is_same_source { descs == produced } else { is_absent };
         self.port(
             &label,
             inputs.map(|input| input.map(Deref::deref)),
@@ -202,6 +231,10 @@ impl<'a> Comparer<'a> {
 fn label(side: &str, position: usize, ports: Pair<Option<&impl Deref<Target = Slot>>>) -> String {
     let name = ports[1].or(ports[0]).map(|port| wording::port(port, position));
     format!("{side} {}", name.unwrap_or_default())
+}
+
+fn agree<T>(old: &[T], new: &[T], is_same: impl Fn(&T, &T) -> bool) -> bool {
+    old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_same(old, new))
 }
 
 fn list(items: impl Iterator<Item = String>) -> Option<String> {

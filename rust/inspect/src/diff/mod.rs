@@ -1,33 +1,44 @@
-//! What one graph has that another does not. Nodes and subgraphs are matched by name, as GE's
-//! passes keep the names of what they do not replace.
+//! What one graph has that another does not. `matching` finds each node's partner, and `compare`
+//! says how the two differ.
 
 mod compare;
+mod copies;
+mod matching;
+#[cfg(test)]
+mod tests;
 mod text;
-
-use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use opwright_graph::{BodyId, Graph, Node, NodeId};
 use serde::Serialize;
 
 use self::compare::Comparer;
+use self::copies::Copies;
+use self::matching::Matching;
 use crate::order::ReadingOrder;
+
+/// Something before and after.
+type Pair<T> = [T; 2];
 
 #[derive(Serialize, Default)]
 pub struct Diff {
     removed: Vec<Item>,
     added: Vec<Item>,
     changed: Vec<Item>,
+    renamed: Vec<Item>,
 }
 
 /// A node, or a graph itself.
-#[derive(Serialize)]
+#[derive(Serialize, Default)]
 struct Item {
     /// `None` in the root graph.
     subgraph: Option<String>,
     /// Both are `None` for a graph itself.
     node: Option<String>,
     op_type: Option<String>,
+    /// The name in the first graph, if it is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    was: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     changes: Vec<Change>,
 }
@@ -44,6 +55,7 @@ struct Change {
 #[derive(Serialize, Clone, Copy, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 enum Kind {
+    Name,
     Type,
     Link,
     Port,
@@ -56,21 +68,48 @@ enum Kind {
 impl Diff {
     /// Attrs that are GE's own bookkeeping are compared only with `private`.
     pub fn between(before: &Graph, after: &Graph, private: bool) -> Self {
-        let subgraphs = after.bodies().skip(1);
-        let mut unmatched = Unmatched::new(subgraphs.clone().map(|(id, body)| (&*body.name, id)));
-        let mut pairs = vec![(Some(BodyId::ROOT), Some(BodyId::ROOT))];
-        pairs.extend(
-            before.bodies().skip(1).map(|(id, body)| (Some(id), unmatched.take(&body.name))),
-        );
-        let new = subgraphs.filter_map(|(_, body)| unmatched.take(&body.name));
-        pairs.extend(new.map(|id| (None, Some(id))));
-
+        let matching = Matching::of([before, after]);
+        let mut comparer = Comparer::new([before, after], &matching, private);
+        comparer.copies = Copies::find([before, after], &matching, |[old, new]| {
+            comparer.nodes([&before[old], &after[new]]).is_empty()
+        });
         let mut diff = Self::default();
-        let mut comparer = Comparer::new([before, after], private);
-        for (old, new) in pairs {
-            diff.compare_bodies(&mut comparer, old, new);
+        let old_bodies: HashMap<_, _> = matching.bodies.iter().map(|(&a, &b)| (b, a)).collect();
+
+        for id in before.bodies().flat_map(|(body, _)| compared_order(before, body)) {
+            if !matching.nodes.contains_key(&id) && !comparer.copies.accounts_for(0, before, id) {
+                diff.removed.push(Item::node(before, &before[id]));
+            }
+        }
+        for (body, _) in after.bodies() {
+            for id in compared_order(after, body) {
+                let (node, item) = (&after[id], || Item::node(after, &after[id]));
+                let Some(old) = matching.former.get(&id).map(|&old| &before[old]) else {
+                    if !comparer.copies.accounts_for(1, after, id) {
+                        diff.added.push(item());
+                    }
+                    continue;
+                };
+                let was = (old.name() != node.name()).then(|| old.name().into());
+                match comparer.nodes([old, node]) {
+                    changes if !changes.is_empty() => {
+                        diff.changed.push(Item { was, changes, ..item() });
+                    }
+                    _ if was.is_some() => diff.renamed.push(Item { was, ..item() }),
+                    _ => {}
+                }
+            }
+            let changes = old_bodies.get(&body).map(|&old| comparer.bodies([old, body]));
+            if let Some(changes) = changes.filter(|changes| !changes.is_empty()) {
+                diff.changed.push(Item { changes, ..Item::body(after, body) });
+            }
         }
         diff
+    }
+
+    /// How many nodes have another name and nothing else, which is no difference.
+    pub fn renamed_count(&self) -> usize {
+        self.renamed.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -79,59 +118,6 @@ impl Diff {
 
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a diff is plain data") + "\n"
-    }
-
-    fn compare_bodies(
-        &mut self,
-        comparer: &mut Comparer<'_>,
-        old: Option<BodyId>,
-        new: Option<BodyId>,
-    ) {
-        let [before, after] = comparer.graphs;
-        let new_nodes = new.map(|body| compared_order(after, body)).unwrap_or_default();
-        let mut unmatched = Unmatched::new(new_nodes.iter().map(|&id| (after[id].name(), id)));
-        let mut matches = HashMap::default();
-        for id in old.into_iter().flat_map(|body| compared_order(before, body)) {
-            match unmatched.take(before[id].name()) {
-                Some(other) => drop(matches.insert(other, id)),
-                None => self.removed.push(Item::node(before, &before[id], Vec::new())),
-            }
-        }
-
-        for id in new_nodes {
-            let node = &after[id];
-            match matches.get(&id).map(|&old| comparer.nodes([&before[old], node])) {
-                None => self.added.push(Item::node(after, node, Vec::new())),
-                Some(changes) if changes.is_empty() => {}
-                Some(changes) => self.changed.push(Item::node(after, node, changes)),
-            }
-        }
-        if let Some((old, new)) = old.zip(new) {
-            let changes = comparer.bodies([old, new]);
-            if !changes.is_empty() {
-                self.changed.push(Item {
-                    subgraph: subgraph(after, new),
-                    node: None,
-                    op_type: None,
-                    changes,
-                });
-            }
-        }
-    }
-}
-
-/// Nodes or subgraphs that await a partner. Those that share a name are paired in order.
-struct Unmatched<'a, Id>(HashMap<&'a str, VecDeque<Id>>);
-
-impl<'a, Id> Unmatched<'a, Id> {
-    fn new(items: impl Iterator<Item = (&'a str, Id)>) -> Self {
-        let mut by_name = HashMap::<_, VecDeque<_>>::default();
-        items.for_each(|(name, id)| by_name.entry(name).or_default().push_back(id));
-        Self(by_name)
-    }
-
-    fn take(&mut self, name: &str) -> Option<Id> {
-        self.0.get_mut(name)?.pop_front()
     }
 }
 
@@ -143,18 +129,14 @@ fn compared_order(graph: &Graph, body: BodyId) -> Vec<NodeId> {
     nodes
 }
 
-fn subgraph(graph: &Graph, body: BodyId) -> Option<String> {
-    (body != BodyId::ROOT).then(|| graph[body].name.to_string())
-}
-
 impl Item {
-    fn node(graph: &Graph, node: &Node, changes: Vec<Change>) -> Self {
-        let subgraph = subgraph(graph, node.body());
-        Self {
-            subgraph,
-            node: Some(node.name().into()),
-            op_type: Some(node.op_type().into()),
-            changes,
-        }
+    fn body(graph: &Graph, body: BodyId) -> Self {
+        let subgraph = (body != BodyId::ROOT).then(|| graph[body].name.to_string());
+        Self { subgraph, ..Self::default() }
+    }
+
+    fn node(graph: &Graph, node: &Node) -> Self {
+        let (name, op_type) = (Some(node.name().into()), Some(node.op_type().into()));
+        Self { node: name, op_type, ..Self::body(graph, node.body()) }
     }
 }

@@ -43,6 +43,7 @@ impl Diff {
         let groups = [
             ("removed", self.removed.iter().collect()),
             ("added", self.added.iter().collect()),
+            ("renamed", changed(&[Kind::Name])),
             ("retyped", changed(&[Kind::Type])),
             ("re-linked", changed(&[Kind::Link])),
             ("with other ports", changed(&[Kind::Port])),
@@ -73,12 +74,13 @@ impl Diff {
 
 impl Item {
     fn title(&self) -> String {
-        match (self.node.as_ref().zip(self.op_type.as_ref()), &self.subgraph) {
+        let title = match (self.node.as_ref().zip(self.op_type.as_ref()), &self.subgraph) {
             (Some((name, op_type)), None) => format!("{op_type} {name}"),
             (Some((name, op_type)), Some(subgraph)) => format!("{op_type} {name} in {subgraph}"),
             (None, Some(subgraph)) => format!("subgraph {subgraph}"),
             (None, None) => "the graph".into(),
-        }
+        };
+        self.was.iter().fold(title, |title, was| format!("{title} (was {was})"))
     }
 }
 
