@@ -63,7 +63,10 @@ CLASSES = {
         set_subgraph subgraph_slots subgraphs verify
     """,
     "Operator": "copy_all set_type_hooks",
-    "Value": "constant desc elements graph handle_descs index marks node replace_uses uses",
+    "Value": """
+        T astype constant desc dtype elements graph handle_descs index marks ndim node replace_uses
+        reshape shape size transpose uses
+    """,
 }
 
 COMMANDS = """

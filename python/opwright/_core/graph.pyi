@@ -1,7 +1,20 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, ClassVar, Literal, SupportsIndex, TypeAlias, TypeVar, final, overload
+from types import EllipsisType
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NoReturn,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    final,
+    overload,
+)
 
+import numpy as np
+from numpy.typing import ArrayLike
 from typing_extensions import Self, disjoint_base
 
 from opwright._core import Report, Tensor, TensorDesc
@@ -27,6 +40,8 @@ _Port: TypeAlias = str | int | tuple[str, int]
 _Operand: TypeAlias = Any
 # A subgraph, or a function from its inputs to its results.
 _Body: TypeAlias = Graph | Callable[..., Any]
+_Size: TypeAlias = SupportsIndex | Value
+_Index: TypeAlias = _Size | slice | EllipsisType | Tensor | ArrayLike | None
 _Hook: TypeAlias = Callable[[Node], object]
 
 _T = TypeVar("_T")
@@ -217,6 +232,25 @@ class Operator(Node):
 @final
 class Value:
     __array_ufunc__: ClassVar[None]
+    def __array__(self, *_args: object, **_kwargs: object) -> NoReturn: ...
+    # A dim that is not fixed only acts like an `int`.
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def ndim(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    @property
+    def T(self) -> Value: ...
+    def transpose(self, *axes: SupportsIndex | Sequence[SupportsIndex] | None) -> Value: ...
+    def reshape(
+        self, *shape: _Size | Sequence[_Size], order: Literal["C"] | None = None
+    ) -> Value: ...
+    def astype(self, dtype: object) -> Value: ...
+    def __getitem__(self, key: _Index | tuple[_Index, ...], /) -> Value: ...
+    def __len__(self) -> int: ...
     @property
     def node(self) -> Node: ...
     @property

@@ -126,12 +126,11 @@ fn own_type(value: &Bound<PyAny>, list_depth: usize) -> PyResult<AttrType> {
         AttrType::TensorDesc
     } else if is_numpy_dtype(value)? {
         AttrType::DataType
-    } else if value.hasattr("__array__")? {
+    } else if value.hasattr("__array__")? && value.hash().is_err() {
         // Of NumPy's values, only scalars can be hashed.
-        match value.hash() {
-            Ok(_) => own_type(&value.call_method0("item")?, list_depth)?,
-            Err(_) => AttrType::Tensor,
-        }
+        AttrType::Tensor
+    } else if value.hasattr("__array__")? && value.hasattr("item")? {
+        own_type(&value.call_method0("item")?, list_depth)?
     } else {
         return Err(invalid_type("a number, string, dtype, tensor or list", value));
     })

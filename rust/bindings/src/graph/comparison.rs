@@ -86,7 +86,7 @@ fn is_constant(value: &Bound<PyAny>) -> PyResult<bool> {
         if !is_sequence(&first) {
             let is_array =
                 first.is_instance_of::<PyTensor>() || first.get_type().hasattr("__array__")?;
-            return Ok(is_number(&first) || is_array);
+            return Ok(is_number(&first) || is_array && !first.is_instance_of::<PyValue>());
         }
         let Ok(inner) = first.get_item(0) else { break };
         first = inner;

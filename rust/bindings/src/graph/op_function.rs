@@ -1,21 +1,22 @@
 //! The functions of `ow.ops`.
 
-use opwright_graph::{BodyId, advice_on_name, is_mistake};
+use opwright_graph::{BodyId, NodeId, Side, advice_on_name, is_mistake};
 use opwright_ir::Name;
-use opwright_registry::Prototype;
+use opwright_registry::{Port, Prototype};
 use opwright_report::{did_you_mean, quoted};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyList, PySlice, PyTuple};
 
 use super::arguments::str_from_py;
-use super::bodies;
 use super::class::PyGraph;
 use super::node::{PyNode, node_ref_of};
 use super::operand::{is_sequence, items};
 use super::request::Request;
 use super::store::NodeRef;
 use super::value::{Place, PyValue};
+use super::{bodies, raise};
 use crate::errors::{InvalidTypeError, UnknownNameError, invalid_type, invalid_value};
 
 /// Adds one op to the graph of its operands, and returns its outputs.
@@ -98,8 +99,34 @@ pub fn call<'py>(
         [] => PyNode(target.node_ref(py, id)).into_bound_py_any(py),
         [port] if port.is_dynamic() => Ok(PyList::new(py, values)?.into_any()),
         [_] => target.value(py, id.output(0)).into_bound_py_any(py),
-        _ => Ok(PyTuple::new(py, values)?.into_any()),
+        ports => {
+            static OUTPUTS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+            let arguments = (PyList::new(py, values)?, slots_of_ports(py, &target, id, ports)?);
+            OUTPUTS.import(py, "opwright._graph.outputs", "Outputs")?.call_method1("_of", arguments)
+        }
     }
+}
+
+/// The position of each output port, or a slice for a dynamic one.
+fn slots_of_ports<'py>(
+    py: Python<'py>,
+    target: &PyGraph,
+    id: NodeId,
+    ports: &[Port],
+) -> PyResult<Bound<'py, PyDict>> {
+    let (graph, slots, mut next) = (target.see(py)?, PyDict::new(py), 0);
+    let node = graph.node(id).map_err(raise)?;
+    for port in ports {
+        let start = next;
+        if port.is_dynamic() {
+            next += node.members(Side::Output, &port.name).len() as isize;
+            slots.set_item(port.name.as_str(), PySlice::new(py, start, next, 1))?;
+        } else {
+            next += 1;
+            slots.set_item(port.name.as_str(), start)?;
+        }
+    }
+    Ok(slots)
 }
 
 fn is_body(argument: &Bound<PyAny>) -> bool {

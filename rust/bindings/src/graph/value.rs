@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use opwright_graph::{BodyId, Content, Fact, Graph, Resource, Typing, ValueId};
 use opwright_ir::{DataType, Tensor};
+use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
 
 use super::class::{PyGraph, desc_from_py};
 use super::comparison::Comparison;
@@ -21,10 +23,11 @@ use crate::tensor::{PyTensor, literal_from_py};
 type Any<'py> = Bound<'py, PyAny>;
 type Outcome<'py> = PyResult<Any<'py>>;
 
-/// One output of a node. Arithmetic, `@` and comparisons add ops.
+/// One output of a node. Arithmetic, `@`, comparisons and subscripts add ops.
 ///
 /// As a truth value, `x == y` between two values compares the handles and adds nothing.
-#[pyclass(name = "Value", module = "opwright", frozen)]
+// As a sequence it would be iterable, and `a, b = x` would quietly add two slices.
+#[pyclass(name = "Value", module = "opwright", frozen, mapping)]
 pub struct PyValue(Meaning);
 
 enum Meaning {
@@ -56,6 +59,13 @@ impl Place {
     ) -> PyResult<()> {
         self.node.edit(py, |graph, id| change(graph, id.output(self.slot)))
     }
+}
+
+/// Calls one of the members that are written in Python, since they need NumPy.
+fn array_member<'py>(py: Python<'py>, name: &str, arguments: impl PyCallArgs<'py>) -> Outcome<'py> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    let import = || py.import("opwright._graph.array_members").map(Bound::unbind);
+    MODULE.get_or_try_init(py, import)?.bind(py).call_method1(name, arguments)
 }
 
 impl From<Comparison> for PyValue {
@@ -140,7 +150,8 @@ impl PyValue {
     ) -> Outcome<'py> {
         let other = match this.get().literal_beside(other)? {
             Some(tensor) => Bound::new(this.py(), PyTensor(tensor))?.into_any(),
-            None => other.clone(),
+            None if other.is_instance_of::<Self>() => other.clone(),
+            None => array_member(this.py(), "beside", (this, other))?,
         };
         let mut operands = [this.clone().into_any(), other];
         if reflected {
@@ -194,6 +205,68 @@ impl PyValue {
     /// Makes NumPy leave `array + value` to us.
     #[classattr]
     fn __array_ufunc__() {}
+
+    #[pyo3(signature = (*_args, **_kwargs))]
+    fn __array__<'py>(
+        this: &Bound<'py, Self>,
+        _args: &Bound<'py, PyTuple>,
+        _kwargs: Option<&Bound<'py, PyDict>>,
+    ) -> Outcome<'py> {
+        array_member(this.py(), "refuse_array", (this,))
+    }
+
+    /// The dims. One that is not fixed equals -1, and stands for the real size where it is used.
+    #[getter]
+    fn shape<'py>(this: &Bound<'py, Self>) -> Outcome<'py> {
+        array_member(this.py(), "shape", (this,))
+    }
+
+    #[getter]
+    fn ndim<'py>(this: &Bound<'py, Self>) -> Outcome<'py> {
+        array_member(this.py(), "ndim", (this,))
+    }
+
+    #[getter]
+    fn size<'py>(this: &Bound<'py, Self>) -> Outcome<'py> {
+        array_member(this.py(), "size", (this,))
+    }
+
+    /// NumPy's dtype. GE's is `desc.data_type`.
+    #[getter]
+    fn dtype<'py>(this: &Bound<'py, Self>) -> Outcome<'py> {
+        array_member(this.py(), "dtype", (this,))
+    }
+
+    #[getter(T)]
+    fn transposed<'py>(this: &Bound<'py, Self>) -> Outcome<'py> {
+        array_member(this.py(), "transpose", (this,))
+    }
+
+    #[pyo3(signature = (*axes))]
+    fn transpose<'py>(this: &Bound<'py, Self>, axes: &Bound<'py, PyTuple>) -> Outcome<'py> {
+        array_member(this.py(), "transpose", (this, axes))
+    }
+
+    #[pyo3(signature = (*shape, order = None))]
+    fn reshape<'py>(
+        this: &Bound<'py, Self>,
+        shape: &Bound<'py, PyTuple>,
+        order: Option<&Any<'py>>,
+    ) -> Outcome<'py> {
+        array_member(this.py(), "reshape", (this, shape, order))
+    }
+
+    fn astype<'py>(this: &Bound<'py, Self>, dtype: &Any<'py>) -> Outcome<'py> {
+        array_member(this.py(), "astype", (this, dtype))
+    }
+
+    fn __getitem__<'py>(this: &Bound<'py, Self>, key: &Any<'py>) -> Outcome<'py> {
+        array_member(this.py(), "subscript", (this, key))
+    }
+
+    fn __len__(this: &Bound<Self>) -> PyResult<usize> {
+        array_member(this.py(), "length", (this,))?.extract()
+    }
 
     #[getter]
     fn node<'py>(&self, py: Python<'py>) -> Outcome<'py> {
