@@ -159,6 +159,60 @@ def test_diff_pairs_repeated_names_in_order(cli, tmp_path):
     assert cli("diff", path, path, "--exit-code").status == 0
 
 
+def test_diff_minds_the_names_of_inputs_only(cli, saved):
+    renamed, path = layers(), saved(layers(), "a.air")
+    for name in ("dense0", "w1"):
+        renamed.node(name).name = name.upper()
+    found = cli("diff", path, saved(renamed), "--exit-code")
+    assert (found.status, found.out) == (0, "no differences\n")
+    assert "2 nodes differ only in name" in found.err
+    listed = json.loads(cli("diff", path, saved(renamed), "--format=json").out)["renamed"]
+    assert [(it["was"], it["node"]) for it in listed] == [("dense0", "DENSE0"), ("w1", "W1")]
+    renamed.node("x").name = "image"
+    assert "~ Data image (was x)\n    name: x -> image\n" in cli("diff", path, saved(renamed)).out
+
+
+def test_diff_takes_copies_of_a_constant_for_one(cli, saved):
+    def adding(numbers, is_shared):
+        graph = ow.Graph("net")
+        x, one = graph.input("x", ow.TensorDesc([2])), is_shared and graph.constant(1.0)
+        for number in numbers:
+            x = x + (one or number)
+        graph.outputs = [x]
+        return graph
+
+    shared = saved(adding([1, 1, 1], True), "shared.air")
+    assert cli("diff", shared, saved(adding([1, 1, 1], False))).out == "no differences\n"
+    found = cli("diff", shared, saved(adding([1, 2, 1], False)), "--format=summary").out
+    assert found == "1 node added: 1 Const\n1 node re-linked: 1 Add\n"
+
+
+def test_diff_matches_subgraphs_through_their_nodes(cli, saved):
+    def branching(ops):
+        graph = ow.Graph("net")
+        x = graph.input("x", ow.TensorDesc([], "float32"))
+        for op in ops:
+            (x,) = ow.ops.If(x, [x], op, ow.ops.Neg) if op else [ow.ops.Exp(x)]
+        graph.outputs = [x]
+        return graph
+
+    before = saved(branching([ow.ops.Relu, ow.ops.Abs]), "a.air")
+    after = saved(branching([None, ow.ops.Relu, ow.ops.Tanh]))
+    assert cli("diff", before, after, "--format=summary").out == (
+        "1 node added: 1 Exp\n1 node retyped: 1 Tanh\n1 node re-linked: 1 If\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "removed"), [("resnet18", []), ("yolov8n", ["/model.22/dfl/Transpose_1"])]
+)
+def test_diff_matches_two_exports_of_a_network(cli, real_model, name, removed):
+    paths = real_model(name), real_model(f"{name}_default")
+    found = json.loads(cli("diff", *paths, "--format=json").out)
+    assert [it["node"] for it in found["removed"] if it["op_type"] != "Const"] == removed
+    assert {it["op_type"] for it in found["added"]} <= {"Const"}
+
+
 def test_diff_looks_into_subgraphs(cli, saved):
     def branching(op):
         graph = ow.Graph("net")

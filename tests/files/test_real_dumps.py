@@ -74,8 +74,11 @@ def test_the_diff_of_two_passes(dumps, cli):
         for name in (QUANTISED, FUSED)
     )
     found = json.loads(cli("diff", dumps / QUANTISED, dumps / FUSED, "--format", "json").out)
-    assert {item["node"] for item in found["removed"]} == before - after
-    assert {item["node"] for item in found["added"]} == after - before
+    for key, only_there in (("removed", before - after), ("added", after - before)):
+        # The pass renumbers its weights, so only the names of the ops can be trusted.
+        ops = {item["node"] for item in found[key] if item["op_type"] != "Const"}
+        assert ops == {name for name in only_there if not name.startswith("dynamic_const_")}
+    assert len(found["added"]) - len(found["removed"]) == len(after) - len(before)
     assert found["changed"][0]["node"] == "conv1"
 
 
