@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -69,16 +68,14 @@ def test_attr_names_in_an_om_are_spelled_out(dumps):
 
 
 def test_the_diff_of_two_passes(dumps, cli):
-    before, after = (
-        set(re.findall(r'^    name: "(.*)"', (dumps / name).read_text("utf-8"), re.MULTILINE))
-        for name in (QUANTISED, FUSED)
-    )
+    graphs = [ow.load(dumps / name) for name in (QUANTISED, FUSED)]
+    # The pass renumbers its weights, so only the names of the ops can be trusted.
+    before, after = ({it.name for it in graph.nodes if it.op_type != "Const"} for graph in graphs)
     found = json.loads(cli("diff", dumps / QUANTISED, dumps / FUSED, "--format", "json").out)
     for key, only_there in (("removed", before - after), ("added", after - before)):
-        # The pass renumbers its weights, so only the names of the ops can be trusted.
-        ops = {item["node"] for item in found[key] if item["op_type"] != "Const"}
-        assert ops == {name for name in only_there if not name.startswith("dynamic_const_")}
-    assert len(found["added"]) - len(found["removed"]) == len(after) - len(before)
+        assert {item["node"] for item in found[key] if item["op_type"] != "Const"} == only_there
+    growth = len(graphs[1].nodes) - len(graphs[0].nodes)
+    assert len(found["added"]) - len(found["removed"]) == growth
     assert found["changed"][0]["node"] == "conv1"
 
 

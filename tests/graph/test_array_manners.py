@@ -231,6 +231,11 @@ def test_what_is_not_known_raises():
             look()
 
 
+def test_an_unknown_size_is_not_squeezed_into_a_narrow_dtype(x):
+    with pytest.raises(ow.Error, match="may not fit"):
+        _ = x.astype(np.int8) < x.shape[0]
+
+
 def test_a_value_is_no_sequence(x):
     with pytest.raises(TypeError, match="not iterable"):
         list(x[0])

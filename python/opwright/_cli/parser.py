@@ -54,7 +54,8 @@ class Parser(argparse.ArgumentParser):
     """Its help opens with one line of usage, and then with examples."""
 
     def __init__(self, prog: str, **options: Any) -> None:
-        super().__init__(prog, **options | {"allow_abbrev": False, "formatter_class": _Formatter})
+        options.update(allow_abbrev=False, formatter_class=_Formatter)
+        super().__init__(prog, **options)
         self.register("action", "for_atc", _ForAtc)
         self.register("action", "once", _Once)
 

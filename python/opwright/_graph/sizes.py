@@ -40,6 +40,8 @@ class UnknownSize:
 
     def _beside(self, value: Value) -> Value:
         """As the other operand of an operator, it takes that one's dtype, as an `int` does."""
+        if kind_of(value.dtype) != "float" and value.dtype not in (np.int32, np.int64):
+            raise InvalidTypeError(f"a size may not fit the dtype of {value!r}; call its `astype`")
         with Steps(value.graph) as steps:
             return steps.cast(self._compute(steps), value.dtype)
 

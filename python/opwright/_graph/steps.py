@@ -27,7 +27,7 @@ class Steps:
     def __exit__(self, error_type: object, *_: object) -> None:
         if error_type is not None:
             for node in reversed(self._added):
-                self._graph.remove(node)
+                node.graph.remove(node)
 
     def add(self, op_type: str, *inputs: Any, **attrs: object) -> Value:
         """An input that is no `Value` becomes a constant, and a list becomes one of int64."""

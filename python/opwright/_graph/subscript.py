@@ -59,7 +59,8 @@ def subscript(x: Value, key: object) -> Value:
 
         for axis, item in reversed([*enumerate(left)]):
             if isinstance(item, _Picks) and not item.dims:
-                x = _gather(steps, x, left.pop(axis), axis)
+                x = _gather(steps, x, item, axis)
+                del left[axis]
         arrays = {axis: item for axis, item in enumerate(left) if isinstance(item, _Picks)}
         if not arrays:
             return x
