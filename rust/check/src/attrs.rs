@@ -16,7 +16,8 @@ rules! {
     /// ```
     Error MISSING_ATTR = "missing-attr";
 
-    /// The prototype has no attr of this name. Names that start with `_` are private, and pass.
+    /// The prototype has no attr of this name. Names that start with `_` are private, and get no
+    /// warning.
     ///
     /// ```json
     /// [{"op": "SoftmaxV2",
@@ -26,8 +27,8 @@ rules! {
     /// ```
     Warning UNKNOWN_ATTR = "unknown-attr";
 
-    /// An attr has another type than the prototype gives it, so the op may fail to read it. `int`
-    /// and `data_type` pass for each other.
+    /// An attr has another type than the prototype gives it, so the op may fail to read it. You may
+    /// use `int` for `data_type`, and the other way round.
     ///
     /// ```json
     /// [{"op": "SoftmaxV2",

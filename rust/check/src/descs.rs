@@ -6,7 +6,8 @@ use opwright_report::{counted, rules};
 use crate::Finding;
 
 rules! {
-    /// A dim is below -2, which means nothing. atc's parser takes it for an unknown dim.
+    /// A dim is below -2, which has no meaning. Write -1 for a dim of unknown size. atc's parser
+    /// reads it as unknown.
     ///
     /// ```json
     /// [{"op": "Relu",
@@ -25,7 +26,7 @@ rules! {
     /// ```
     Error INVERTED_RANGE = "inverted-range";
 
-    /// A shape range starts below zero. Shape rules take it to start at zero.
+    /// A shape range starts below zero. Opwright treats it as starting at zero.
     ///
     /// ```json
     /// [{"op": "Relu",

@@ -7,9 +7,9 @@ use opwright_report::{counted, rules};
 use crate::{Finding, Shortfall};
 
 rules! {
-    /// A declared output differs from what follows from the inputs, in shape, dtype or number.
+    /// The outputs that you declared have another shape, dtype or count than the inputs lead to.
     ///
-    /// A dynamic dim agrees with any size in its range, and a scalar with the shape `[1]`.
+    /// A dynamic dim matches any size in its range. A scalar matches the shape `[1]`.
     ///
     /// ```json
     /// [{"op": "MatMul",

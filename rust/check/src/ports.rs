@@ -9,7 +9,8 @@ use crate::Finding;
 rules! {
     /// A required input is absent.
     ///
-    /// atc's parser only counts inputs, so it misses a placeholder in a required position.
+    /// atc's parser only counts the inputs. So it does not notice if a required input is marked as
+    /// left out.
     ///
     /// ```json
     /// [{"op": "MatMul",
@@ -30,8 +31,8 @@ rules! {
     /// ```
     Warning EXTRA_TENSOR = "extra-tensor";
 
-    /// An input is named after one port but stands in the place of another. Position, not name,
-    /// binds a tensor to a fixed port.
+    /// An input has the name of one port, but is in the position of another. atc goes by the
+    /// position, so put the inputs in the order of the op's prototype.
     ///
     /// ```json
     /// [{"op": "Sub",
@@ -41,7 +42,8 @@ rules! {
     /// ```
     Warning MISPLACED_INPUT = "misplaced-input";
 
-    /// It is not clear which tensors belong to which dynamic port, so the op's shapes go unchecked.
+    /// It is not clear which tensors belong to which dynamic port, so the op's shapes are not
+    /// checked.
     ///
     /// ```json
     /// [{"op": "DynamicStitch",
@@ -51,10 +53,10 @@ rules! {
     /// ```
     Warning AMBIGUOUS_PORTS = "ambiguous-ports";
 
-    /// A tensor's dtype is not in its port's list.
+    /// A tensor has a dtype that the op's prototype does not list for it.
     ///
-    /// Those lists are advisory: GE never enforces them, and kernels often take more. `--soc` asks
-    /// the kernel tables, which decide. In a graph, float32 passes where CANN lists float16.
+    /// GE does not enforce these lists, and kernels often take more dtypes. To learn what your chip
+    /// takes, add `--soc`. In a graph, there is no warning for float32 where CANN lists float16.
     ///
     /// ```json
     /// [{"op": "Relu",

@@ -26,7 +26,7 @@ rules! {
     /// ```
     Error UNSUPPORTED_FORM = "unsupported-form";
 
-    /// A model cannot be read, or is not whole.
+    /// A model cannot be read, or is not complete.
     ///
     /// For example, the file is cut short, it is a Git LFS pointer, or its nodes form a cycle.
     ///

@@ -10,7 +10,7 @@ use crate::entry::Entry;
 use crate::thorough;
 
 rules! {
-    /// The file is no op list: its top level is not an array, or it is meant for another tool.
+    /// The file is not an op list. Its top level is not an array, or it is meant for another tool.
     ///
     /// ```json
     /// {"op": "NoOp"}

@@ -30,7 +30,7 @@ rules! {
     /// no blank line, and no JSON file may have a comment.
     Error INVALID_SIDE_FILE = "invalid-side-file";
 
-    /// atc passes over a line of a file that one of its flags names, and says nothing.
+    /// atc silently ignores a line of a file that one of its flags names.
     ///
     /// For example, a line of `--keep_dtype` names no node of the model, so that node is still
     /// computed in float16. Op types in these files are GE's, such as `Conv2D`, and not ONNX's.

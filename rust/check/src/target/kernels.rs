@@ -29,7 +29,7 @@ rules! {
     /// have the kernel: name your toolkit with `--toolkit`.
     Warning KERNEL_NOT_LISTED = "kernel-not-listed";
 
-    /// The op's dtypes are not listed as they stand, so GE inserts casts around it.
+    /// No kernel takes the op's dtypes directly, so GE inserts casts around the op.
     ///
     /// Casts take time, and one to float16 or bfloat16 loses range or precision. A cast that the
     /// precision mode asks for gets no warning, so pass the `--precision_mode` that you give atc.
@@ -49,7 +49,7 @@ rules! {
 
     /// A tensor is bfloat16, and the chip has no instruction that converts to or from it.
     ///
-    /// This rule speaks only where the kernel tables do not.
+    /// You get this warning only if the kernel tables have no answer for the op.
     Warning NO_BFLOAT16 = "no-bfloat16";
 }
 

@@ -11,8 +11,9 @@ use crate::Finding;
 rules! {
     /// A blocked shape is not what its origin shape becomes on the chip.
     ///
-    /// For example, float16 `[1, 3, 8, 8]` in NCHW is `[1, 1, 8, 8, 16]` in NC1HWC0. Where the block
-    /// size or the axes of a low-rank shape depend on the kernel, each choice passes. Needs `--soc`.
+    /// For example, float16 `[1, 3, 8, 8]` in NCHW is `[1, 1, 8, 8, 16]` in NC1HWC0. Sometimes the
+    /// kernel chooses the block size, or the axes of a shape with few dims. Opwright then accepts
+    /// every choice. Needs `--soc`.
     Warning STORAGE_SHAPE = "storage-shape";
 
     /// One tensor, or all weights together, are larger than the chip's whole memory.

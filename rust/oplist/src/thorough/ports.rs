@@ -13,7 +13,8 @@ use super::values::Faults;
 use crate::entry::{Side, Slots, required};
 
 rules! {
-    /// The op has fewer inputs or outputs than its prototype requires. Placeholders do not count.
+    /// The op has fewer inputs or outputs than its prototype requires. A tensor that only marks a
+    /// left-out input does not count.
     ///
     /// ```json
     /// [{"op": "Add",

@@ -19,16 +19,16 @@ rules! {
     /// ```
     Error MISSING_KEY = "missing-key";
 
-    /// A number does not fit its type, and atc would silently use another: it cuts fractions, wraps
-    /// integers, and turns large floats into infinity or NaN. `2.0` is a fine integer, and floats
-    /// may be rounded.
+    /// A number does not fit its type, so atc would silently use another number. atc cuts off
+    /// fractions, wraps large integers, and turns large floats into infinity or NaN. You may write
+    /// an integer as `2.0`, and a float may be rounded.
     ///
     /// ```json
     /// [{"op": "NoOp", "attr": [{"name": "_depth", "type": "int", "value": 2.5}]}]
     /// ```
     Error LOSSY_NUMBER = "lossy-number";
 
-    /// A key, attr name or tensor name stands twice, and atc would silently drop one of the two.
+    /// A key, attr name or tensor name appears twice, and atc would silently drop one of the two.
     ///
     /// ```json
     /// [{"op": "Relu", "op": "NoOp"}]
@@ -42,14 +42,14 @@ rules! {
     /// ```
     Warning UNKNOWN_KEY = "unknown-key";
 
-    /// A boolean stands where a number is wanted, and atc takes it for 0 or 1.
+    /// A boolean is given where atc expects a number. atc reads it as 0 or 1.
     ///
     /// ```json
     /// [{"op": "NoOp", "attr": [{"name": "_scale", "type": "float", "value": true}]}]
     /// ```
     Warning BOOL_AS_NUMBER = "bool-as-number";
 
-    /// atc reads this and then makes no use of it.
+    /// atc reads this value, but does not use it.
     ///
     /// ```json
     /// [{"op": "Relu",
