@@ -85,6 +85,13 @@ def headers(toolkit: Path) -> Iterator[bytes]:
         yield from re.findall(rb"(?s)\bREG_OP\(.*?OP_END_FACTORY_REG\(\w+\)", header)
 
 
+def cpp_sources(shared: Path) -> Iterator[bytes]:
+    yield from files(shared / "cases/field", "*.c[cp]*")
+    for sample in files(REPOSITORY / "rust/cann/tests/sources", "*.cpp"):
+        yield sample.partition(b"/* Read as:")[0]
+    yield from files(REPOSITORY / "examples", "*.cpp")
+
+
 def snapshot_parts(shared: Path, scratch: Path) -> Iterator[bytes]:
     toolkit = shared / "real/toolkit"
     yield from files(toolkit, "*.ini")
@@ -180,6 +187,7 @@ def main(shared: Path, toolkit: Path) -> None:
     add("aipp", files(shared / "real/aipp", "*.cfg"))
     add("aipp", (case["config"].encode() for case in records(shared / "cases/atc/aipp.jsonl")))
     add("onnx", onnx_models())
+    add("source", cpp_sources(shared))
     add("mindir", map(Path.read_bytes, models(shared)))
     with tempfile.TemporaryDirectory() as scratch:
         add("ge_file", graph_files(shared, Path(scratch)))

@@ -13,7 +13,7 @@ pub const MAX_SYMBOL_ITEMS: usize = 1024;
 /// their uses in one header.
 pub const MAX_SUBSTITUTED: usize = 1 << 22;
 
-/// Namespaces in which a constant's name is looked for.
+/// Namespaces in which a constant's name is looked for, and definitions of one name in a C++ source.
 pub const MAX_SEARCHED_SCOPES: usize = 64;
 
 /// Brackets and signs around one number in a default, and macros within one another.
@@ -24,6 +24,9 @@ pub const MAX_FAULTS: usize = 1000;
 
 /// Bytes in one C++ source, with the headers that it includes.
 pub const MAX_SOURCE_BYTES: usize = 8 << 20;
+
+/// Bytes in a name of a C++ source, be it a variable's or a port's.
+pub const MAX_NAME_BYTES: usize = 1024;
 
 /// Headers that one C++ source includes, itself or through others.
 pub const MAX_INCLUDES: usize = 256;

@@ -3,6 +3,7 @@
 use opwright_report::Span;
 
 use crate::lexer;
+use crate::limits::MAX_NAME_BYTES;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Kind {
@@ -56,7 +57,12 @@ pub(super) fn push<'a>(tokens: &mut Vec<Token<'a>>, raw: lexer::Token<'a>) {
         lexer::Kind::String => Kind::String,
         _ => Kind::Mark,
     };
-    let (text, span) = (str::from_utf8(raw.bytes).unwrap_or("\u{FFFD}"), raw.span());
+    let is_sound = |text: &&str| kind == Kind::String || text.len() <= MAX_NAME_BYTES;
+    let (kind, text) = match str::from_utf8(raw.bytes).ok().filter(is_sound) {
+        Some(text) => (kind, text),
+        None => (Kind::Mark, "\u{FFFD}"),
+    };
+    let span = raw.span();
     let touched = tokens.last_mut().filter(|last| last.span.end == span.start);
     let follows_space = touched.is_none();
     if let Some(last) = touched.filter(|last| last.kind == Kind::Mark && kind == Kind::Mark)

@@ -1,6 +1,6 @@
 //! Finds inference functions that plainly set no output.
 
-use opwright_registry::{Port, Prototype};
+use opwright_registry::Prototype;
 use opwright_report::{Diagnostic, quoted, rules};
 
 use super::{Reader, Registration, Role};
@@ -36,7 +36,7 @@ impl Reader<'_, '_> {
         };
         let is_name = function.iter().all(|token| token.kind == Kind::Word || token.text == "::");
         let Some(name) = function.last().filter(|_| is_name) else { return Ok(None) };
-        let Some(text) = self.unit.function(name)? else { return Ok(None) };
+        let Some(text) = self.unit.function(name) else { return Ok(None) };
         self.context.spend(text.body.len(), name.span)?;
         let context = match text.parameters {
             // The macros that stand for a function's head call it so.
@@ -56,9 +56,11 @@ impl Reader<'_, '_> {
 impl Registration {
     /// The warning, if its function plainly sets no output although the op needs that. An op that
     /// works in place does not: it has no output but those named after its inputs.
-    pub fn fault(&self, prototype: &Prototype) -> Option<&Diagnostic> {
-        let is_input = |output: &Port| prototype.inputs.iter().any(|it| it.name == output.name);
-        self.idleness.as_ref().filter(|_| !prototype.outputs.iter().all(is_input))
+    pub fn fault(&self, prototype: Option<&Prototype>) -> Option<&Diagnostic> {
+        let is_in_place = prototype.is_some_and(|Prototype { inputs, outputs, .. }| {
+            outputs.iter().all(|output| inputs.iter().any(|input| input.name == output.name))
+        });
+        self.idleness.as_ref().filter(|_| !is_in_place)
     }
 }
 

@@ -59,6 +59,13 @@ impl<'m, 'a> Machine<'m, 'a> {
         if !self.heap.is_unknown(callee) {
             return self.call_closure(callee, arguments, span);
         }
+        // Such as `std::pow(2, 3)`, which can change nothing.
+        let is_number = |it: &Argument| matches!(self.heap[it.slot], Value::Number(_));
+        if matches!(path, ["std", name] if !name.contains("swap") && *name != "exchange")
+            && arguments.iter().all(is_number)
+        {
+            return Ok(callee);
+        }
         // What is left is a type, an inherited method, or something that is not known.
         self.make_named(path, arguments, span).or_else(|_| match (path, self.this) {
             ([text] | ["OpDef", text], Some(this)) => {
@@ -176,6 +183,9 @@ impl<'m, 'a> Machine<'m, 'a> {
             Function { result: Declared::plain(Type::Void), parameters, body: text.body };
         self.in_frame(Frame { scope, locals: Vec::new() }, |machine| {
             machine.bind_arguments(&function, arguments, span)?;
+            if text.initializers.is_empty() {
+                return stuck(text.name.span, "this constructor does not call that of its base");
+            }
             for initializer in split_at_commas(text.initializers, Token::nesting) {
                 let open = initializer.iter().position(|token| token.nesting() > 0);
                 let (path, rest) = initializer.split_at(open.unwrap_or(0));
@@ -202,9 +212,9 @@ impl<'m, 'a> Machine<'m, 'a> {
         loop {
             let is_type =
                 |it: &&Entity| matches!(it.meaning, Meaning::Class(..) | Meaning::Alias(_));
-            let found = Vec::from_iter(self.unit.called(path[path.len() - 1]));
-            self.unit.context.spend(1 + found.len(), name.span)?;
-            path = match Vec::from_iter(found.into_iter().filter(is_type))[..] {
+            self.unit.context.spend(1, name.span)?;
+            path = match Vec::from_iter(self.unit.called(path[path.len() - 1]).filter(is_type))[..]
+            {
                 [&Entity { meaning: Meaning::Alias(Type::Named(path)), .. }] => path,
                 [class] => return Ok(class),
                 [] => return Err(undeclared(path, name.span)),

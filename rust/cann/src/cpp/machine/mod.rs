@@ -119,13 +119,14 @@ impl<'m, 'a> Machine<'m, 'a> {
             return self.heap.add(Value::Pointer(this), span);
         }
         let has_value = |it: &Meaning| matches!(it, Meaning::Variable(_) | Meaning::Unreadable(_));
-        let found = match self.unit.find(path, self.frame.scope, span, has_value)? {
-            Some(entity) => self.global(entity, span),
-            None => match constant(path) {
-                Some(value) => return self.heap.add(value, span),
-                None => Err(undeclared(path, span)),
-            },
-        };
+        let found =
+            self.unit.find(path, self.frame.scope, span, has_value).and_then(|entity| {
+                match (entity, constant(path)) {
+                    (Some(entity), _) => self.global(entity, span),
+                    (None, Some(value)) => self.heap.add(value, span),
+                    (None, None) => Err(undeclared(path, span)),
+                }
+            });
         found.or_else(|cause| self.heap.add(Value::Unknown(cause), span))
     }
 

@@ -59,11 +59,15 @@ impl<'a> Machine<'_, 'a> {
             }
             Statement::While { condition, body, step } => {
                 while self.holds(condition)? {
-                    match self.run_alone(body, span)? {
-                        Flow::Break => break,
+                    let flow = match self.run_alone(body, span)? {
                         Flow::Next | Flow::Continue => self.run_alone(step, span)?,
-                        flow => return Ok(flow),
+                        flow => flow,
                     };
+                    match flow {
+                        Flow::Break => break,
+                        Flow::Next | Flow::Continue => {}
+                        flow => return Ok(flow),
+                    }
                 }
             }
             Statement::ForEach { item, range, body } => return self.for_each(item, range, body),
@@ -136,6 +140,7 @@ impl<'a> Machine<'_, 'a> {
         match variable.binding {
             Binding::Whole(name) => self.frame.locals.push((name, slot)),
             Binding::Parts(names) => {
+                self.unit.context.spend(names.len(), variable.span)?;
                 let fields = self.heap.fields(slot)?;
                 if fields.len() != names.len() {
                     return stuck(variable.span, "these are not as many names as there are parts");

@@ -3,6 +3,7 @@
 use super::Parser;
 use crate::cpp::syntax::{Binding, Declared, Expr, Form, Path, Type, Variable};
 use crate::cpp::{Kind, Read};
+use crate::limits::MAX_EXPRESSION_DEPTH;
 use crate::literal::is_number_type;
 
 /// Words that start a statement or an expression, and so name no type.
@@ -151,7 +152,8 @@ impl<'a> Parser<'a> {
             }
             _ if is_number_type(name) => {
                 let mut words = vec![name];
-                while is_number_type(self.peek()) {
+                // `unsigned long long int` is the longest.
+                while words.len() < 4 && is_number_type(self.peek()) {
                     words.push(self.word()?.text);
                 }
                 Type::Number(self.context.arena.alloc_slice_copy(&words))
@@ -163,7 +165,7 @@ impl<'a> Parser<'a> {
     pub(super) fn path(&mut self) -> Read<Path<'a>> {
         self.eat("::");
         let mut path = vec![self.word()?.text];
-        while self.eat("::") {
+        while path.len() < MAX_EXPRESSION_DEPTH && self.eat("::") {
             path.push(self.word()?.text);
         }
         Ok(self.context.arena.alloc_slice_copy(&path))

@@ -31,6 +31,7 @@ impl<'a> Parser<'a> {
         read: impl FnOnce(&mut Self) -> Read<T>,
     ) -> Read<T> {
         let mut parser = Self::new(context, tokens);
+        context.spend(tokens.len() / 4, parser.here())?;
         let result = read(&mut parser)?;
         if parser.at == tokens.len() { Ok(result) } else { parser.unexpected() }
     }

@@ -2,7 +2,8 @@
 
 use super::Parser;
 use crate::cpp::Read;
-use crate::cpp::syntax::{Expr, Statement};
+use crate::cpp::syntax::{Expr, Form, Statement};
+use crate::literal::Number;
 
 const NOTHING: Statement = Statement::Block(&[]);
 
@@ -28,6 +29,8 @@ impl<'a> Parser<'a> {
             } else if parser.eat("while") {
                 let (condition, body) = (parser.condition()?, parser.statement()?);
                 Statement::While { condition, body, step: &NOTHING }
+            } else if parser.eat("do") {
+                parser.do_loop()?
             } else if parser.eat("for") {
                 parser.for_loop()?
             } else if parser.eat("switch") {
@@ -70,6 +73,17 @@ impl<'a> Parser<'a> {
         self.expect("(")?;
         let condition = self.expression()?;
         self.expect(")").map(|()| condition)
+    }
+
+    /// It is an endless loop, whose step tests the condition.
+    fn do_loop(&mut self) -> Read<Statement<'a>> {
+        let body = self.statement()?;
+        self.expect("while")?;
+        let condition = self.condition()?;
+        self.expect(";")?;
+        let step = Statement::If { condition, then: &NOTHING, otherwise: &Statement::Break };
+        let condition = Expr { form: Form::Number(Number::Int(1)), ..condition };
+        Ok(Statement::While { condition, body, step: self.keep(step) })
     }
 
     fn for_loop(&mut self) -> Read<Statement<'a>> {

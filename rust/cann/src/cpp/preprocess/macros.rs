@@ -29,6 +29,9 @@ struct Parameter<'a> {
     takes_the_rest: bool,
 }
 
+/// The name of a parameter, and what it is given.
+type Argument<'t, 'a> = (&'a str, &'t [Token<'a>]);
+
 impl<'a> Macros<'a> {
     pub fn new(context: &'a Context) -> Self {
         Self { context, defined: HashMap::default(), active: Vec::new() }
@@ -107,12 +110,12 @@ impl<'a> Macros<'a> {
         Ok(())
     }
 
-    /// Each parameter with its argument. `None` if `tokens` do not start with a call.
+    /// `None` if `tokens` do not start with a call.
     fn take_arguments<'t>(
         &self,
         parameters: &[Parameter<'a>],
         tokens: &mut &'t [Token<'a>],
-    ) -> Read<Option<Vec<(&'a str, &'t [Token<'a>])>>> {
+    ) -> Read<Option<Vec<Argument<'t, 'a>>>> {
         let Some(open) = tokens.first().filter(|first| first.text == "(") else { return Ok(None) };
         // Braces do not protect a comma from the preprocessor.
         let nesting =
@@ -139,7 +142,7 @@ impl<'a> Macros<'a> {
     fn substitute(
         &mut self,
         body: &[Token<'a>],
-        arguments: &[(&'a str, &[Token<'a>])],
+        arguments: &[Argument<'_, 'a>],
         span: Span,
     ) -> Read<Vec<Token<'a>>> {
         self.context.spend(body.len() * (1 + arguments.len()), span)?;

@@ -5,7 +5,7 @@
 mod macros;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashSet;
 use opwright_report::{BYTE_ORDER_MARK, Span};
@@ -120,7 +120,14 @@ impl<'a> Preprocessor<'a> {
             }
             ("undef", [name]) => self.macros.undefine(name.text, chance == Chance::Always),
             ("include", [name]) => {
-                if let Some((folder, name)) = folder.zip(name.string()) {
+                // An absolute path may be another machine's.
+                let name = name.string().map(PathBuf::from).filter(|name| {
+                    !matches!(
+                        name.components().next(),
+                        Some(Component::Prefix(_) | Component::RootDir)
+                    )
+                });
+                if let Some((folder, name)) = folder.zip(name) {
                     self.include(&folder.join(name), span)?;
                 }
             }

@@ -7,6 +7,7 @@ use opwright_report::{Span, quoted};
 
 use super::syntax::{Path, Type, Variable};
 use super::{Context, Read, Stuck, Token, stuck};
+use crate::limits::MAX_SEARCHED_SCOPES;
 
 pub(crate) struct Unit<'a> {
     pub(super) context: &'a Context,
@@ -64,13 +65,12 @@ impl<'a> Unit<'a> {
     }
 
     /// The function of this name, if the file defines just one.
-    pub fn function(&self, name: &Token) -> Read<Option<FunctionText<'a>>> {
-        self.context.spend(self.called(name.text).count(), name.span)?;
+    pub fn function(&self, name: &Token) -> Option<FunctionText<'a>> {
         let mut functions = self.called(name.text).filter_map(|entity| match entity.meaning {
             Meaning::Function(text) => Some(text),
             _ => None,
         });
-        Ok(functions.next().filter(|_| functions.next().is_none()))
+        functions.next().filter(|_| functions.next().is_none())
     }
 
     /// The names of the classes that have this base.
@@ -81,8 +81,10 @@ impl<'a> Unit<'a> {
         })
     }
 
+    /// The entities of this name, up to the first that is past the limit.
     pub(super) fn called(&self, name: &str) -> impl Iterator<Item = &Entity<'a>> {
-        self.by_name.get(name).into_iter().flatten().map(|&at| &self.entities[at])
+        let positions = self.by_name.get(name).into_iter().flatten();
+        positions.take(MAX_SEARCHED_SCOPES + 1).map(|&at| &self.entities[at])
     }
 
     /// What `path` names in the scope `from`, among the entities that are `wanted`. If several are
@@ -109,7 +111,7 @@ impl<'a> Unit<'a> {
             }
         }
         match nearest {
-            (_, entity, false) => Ok(entity),
+            (_, entity, false) if self.called(name).count() <= MAX_SEARCHED_SCOPES => Ok(entity),
             _ => stuck(span, format!("{} has several definitions", quoted(name))),
         }
     }

@@ -91,7 +91,10 @@ impl<'a> Unit<'a> {
         }
         match Parser::whole(self.context, tokens, Parser::variables) {
             Ok(variables) => variables.iter().for_each(|variable| {
-                if let Binding::Whole(name) = variable.binding {
+                // Such a member of a class gets its value somewhere else.
+                let Declared { is_static, is_const, .. } = variable.declared;
+                let is_defined = variable.value.is_some() || !(is_static && is_const);
+                if let (Binding::Whole(name), true) = (variable.binding, is_defined) {
                     self.declare(name, scope, Meaning::Variable(variable));
                 }
             }),

@@ -79,6 +79,8 @@ impl<'a> Reader<'_, 'a> {
             ports = merge::bare(&first.ports);
         }
         merge::follow_leaders(&mut ports, self.faults);
+        let lists = ports.iter().flatten().flat_map(|port| &port.dtypes);
+        self.context.spend(lists.map(|list| list.items.len()).sum(), name.span)?;
         let is_for_ai_cpu = chips.is_empty() && !cpus.is_empty();
         let cores = chips.into_iter().map(|(chip, overrides)| self.core(&ports, chip, overrides));
         let (configs, mut kernels): (Vec<_>, Vec<_>) = cores.collect::<Read<_>>()?;

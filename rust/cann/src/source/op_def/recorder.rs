@@ -7,7 +7,7 @@ use opwright_report::{Span, counted, quoted};
 use super::draft::{Attr, Draft, Overrides, Port, Ports, SIDES};
 use super::{BLANK_CONFIG, attrs, ports};
 use crate::cpp::{Api, Argument, Heap, Object, Read, Token, not_read, stuck};
-use crate::limits::MAX_DECLARATIONS;
+use crate::limits::{MAX_DECLARATIONS, MAX_NAME_BYTES};
 use crate::reading::{Faults, repeated};
 use crate::{Role, Spanned};
 
@@ -25,7 +25,8 @@ enum Handle {
     Op,
     AiCore,
     Cpu(Engine),
-    Mc2,
+    /// Something of which nothing is recorded.
+    Other,
     Config(usize),
     /// `config` is `None` for the op's own. `mention` is the name in the call that gave it.
     Port {
@@ -76,8 +77,11 @@ const CPU_FLAGS: [&str; 3] = ["FlagPartial", "FlagAsync", "UserDefined"];
 
 impl Call<'_> {
     pub fn name(&self, argument: &Argument) -> Read<Spanned<Name>> {
-        let value = self.heap.text(argument.slot)?.into();
-        Ok(Spanned { value, span: self.heap.span(argument.slot) })
+        let (text, span) = (self.heap.text(argument.slot)?, self.heap.span(argument.slot));
+        if text.len() > MAX_NAME_BYTES {
+            return stuck(span, format!("this is longer than {}", counted(MAX_NAME_BYTES, "byte")));
+        }
+        Ok(Spanned { value: text.into(), span })
     }
 
     /// Counts a search or copy of so many items.
@@ -110,14 +114,17 @@ impl Api for Recorder {
         let settings = match (class, arguments) {
             ("OpAICoreConfig", []) => Default::default(),
             ("OpAICoreConfig", [_chip]) => Flag::defaults(),
+            ("ScalarVar", _) => return Some(self.add(Handle::Other)),
             _ => return None,
         };
         Some(self.add_config(Overrides { ports: Ports::default(), settings }))
     }
 
     fn copy(&mut self, object: Object, heap: &Heap, span: Span) -> Read<Object> {
-        let Handle::Config(config) = self.handles[object] else {
-            return stuck(span, "this makes a copy, where a reference may be meant");
+        let config = match self.handles[object] {
+            Handle::Config(config) => config,
+            Handle::Other => return Ok(object),
+            _ => return stuck(span, "this makes a copy, where a reference may be meant"),
         };
         heap.context.spend(COPY_STEPS * self.configs[config].size(), span)?;
         let copy = self.configs[config].take_copy();
@@ -185,7 +192,7 @@ impl Recorder {
                 Handle::Attr { at, mention }
             }
             (Handle::Op, "AICore", []) => Handle::AiCore,
-            (Handle::Op, "MC2", []) => Handle::Mc2,
+            (Handle::Op, "MC2", []) => Handle::Other,
             (Handle::Op, "AICPU" | "HostCPU", []) => {
                 let engine = if call.method == "AICPU" { Engine::AiCpu } else { Engine::HostCpu };
                 self.draft.cpus.entry(engine).or_default();

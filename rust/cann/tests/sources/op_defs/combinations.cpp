@@ -1,0 +1,28 @@
+// `DataTypeList` and `FormatList` multiply the combinations, but a port that follows adds none.
+namespace ops {
+class Pick : public OpDef {
+public:
+    explicit Pick(const char* name) : OpDef(name)
+    {
+        Input("x").DataTypeList({ge::DT_FLOAT, ge::DT_INT8}).FormatList({ge::FORMAT_NCHW, ge::FORMAT_NHWC});
+        Input("index").DataType({ge::DT_INT32, ge::DT_INT64}).Format({ge::FORMAT_NCHW}).ValueDepend(REQUIRED);
+        Input("fill").Scalar().To("x");
+        Input("scale").Scalar().To(ge::DT_FLOAT);
+        Output("y").Follow("x");
+        Output("count").Follow("index", FollowType::DTYPE).OutputShapeDependOnCompute();
+        AICore().AddConfig("ascend910b");
+    }
+};
+OP_ADD(Pick);
+}
+/* Read as:
+Pick(x, index, fill, scale) -> y, count
+  AI Core of ascend910b
+    x: float32/NCHW float32/NHWC int8/NCHW int8/NHWC float32/NCHW float32/NHWC int8/NCHW int8/NHWC
+    index: int32/ND int32/ND int32/ND int32/ND int64/ND int64/ND int64/ND int64/ND ValueDepend(REQUIRED)
+    fill: float32/ND float32/ND int8/ND int8/ND float32/ND float32/ND int8/ND int8/ND Scalar()
+    scale: float32/ND float32/ND float32/ND float32/ND float32/ND float32/ND float32/ND float32/ND Scalar()
+    y: float32/NCHW float32/NHWC int8/NCHW int8/NHWC float32/NCHW float32/NHWC int8/NCHW int8/NHWC
+    count: int32/ND int32/ND int32/ND int32/ND int64/ND int64/ND int64/ND int64/ND OutputShapeDependOnCompute()
+  also calls To
+*/
