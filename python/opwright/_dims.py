@@ -47,12 +47,12 @@ class UnknownDim(int):
     __hash__ = int.__hash__
 
     def __neg__(self) -> int:
-        return 0 - self
+        return combine_dims(0, "-", self)
 
     def __mod__(self, divisor: int) -> int:
         if not isinstance(divisor, int):
             return NotImplemented
-        return self - self // divisor * divisor
+        return combine_dims(self, "-", self // divisor * divisor)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, int):

@@ -185,6 +185,15 @@ def test_an_op_for_other_chips_names_them():
     assert found.message.endswith("a kernel for ascend310p, found only ascend910b, ascend950")
 
 
+def test_an_op_that_ge_rewrites_needs_no_kernel_of_its_own():
+    @ow.register_op(op_type="GlobalAveragePool", kernels=[AiCore("ascend950")])
+    def pool(x: Annotated[TensorDesc, T]) -> Annotated[TensorDesc, T]:
+        return NotImplemented
+
+    op = entry("GlobalAveragePool", [tensor("float16")], [tensor("float16")])
+    assert outcome(op, NEW) == ("decided by code", [])
+
+
 def test_a_chips_own_kernel_outranks_that_for_every_chip():
     declare(AiCore(), AiCore("ascend910b", need_check_support=True))
     assert [outcome(pick("float16"), chip)[0] for chip in (OLD, NEW)] == [

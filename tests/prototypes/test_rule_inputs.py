@@ -75,6 +75,11 @@ def test_a_choice_that_rests_on_minus_one_claims_no_range(choose, expected):
     assert ow.infer("Probe", [RANGED])[0].shape_range == (expected,)
 
 
+def test_a_size_that_cannot_be_is_unknown():
+    declare(lambda a, b, c: [-a, a // 0, a // -2, a * 2**62 * 4])
+    assert ow.infer("Probe", [RANGED])[0].shape == (-1,) * 4
+
+
 def test_an_unknown_dim_is_minus_one_to_all_else():
     seen = []
     declare(lambda *dims: seen.append(dims) or [])

@@ -45,7 +45,8 @@ def core_kernels(
     lacked = {soc.family.lower(): soc.lacked_dtypes for soc in known_socs(registry)}
 
     kernels = []
-    for family in families or [name for name in declared if name] or [None]:
+    wanted: Sequence[str | None] = families or [name for name in declared if name]
+    for family in wanted or [None]:
         source = next(name for name in (family, None, *declared) if name in declared)
         if source not in (family, None):
             notes.append(f"no kernel is declared for {family}, so it gets that of {source}")

@@ -49,7 +49,8 @@ def opdef(
     registry, open_dtypes = resolve(registry), real_dtypes(dtypes)
     notes: list[str] = []
     families = families_of(target, registry, notes)
-    on_core, on_cpu = [], []
+    on_core: list[DefinedOp] = []
+    on_cpu: list[DefinedOp] = []
     for prototype in declarable(ops, registry):
         cpu = [kernel for kernel in prototype.kernels if kernel.engine == "AI CPU"][:1]
         if families or not cpu or any(kernel.engine == "AI Core" for kernel in prototype.kernels):

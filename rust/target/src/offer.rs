@@ -124,7 +124,14 @@ impl Offer {
 
         let is_canns = definition.is_some_and(|it| it.origin.tier <= Tier::Toolkit);
         let is_built_anywhere = !kernels.is_empty() || !other_families.is_empty();
-        let is_custom = is_built_anywhere && !is_canns && !kernels.iter().any(is_own);
+        // CANN's open projects define its own ops, for the new chips alone. Older ones rewrite some.
+        let has_rewrite = || {
+            !replacements_of(op_type).is_empty() || !target.kernels(&twin_of(op_type)).is_empty()
+        };
+        let is_custom = is_built_anywhere
+            && !is_canns
+            && !kernels.iter().any(is_own)
+            && (is_declared || is_installed || !has_rewrite());
         let settled = match kernels.first() {
             Some(first) if first.is_placeholder => Some(Verdict::NoKernelNeeded),
             _ => is_collective(op_type).then_some(Verdict::DecidedByCode),
