@@ -46,6 +46,8 @@ class Builds:
         self, command: Command, checks: Checks, bare: Settings, dim: Iterable[str] = ()
     ) -> Report:
         settings = bare if command.get("soc_version") else checks.settings
+        if command.subject is not None:
+            settings = checks.settings_for(command.subject[1], settings)
         own = run_checks(command, settings, checks.jobs, (), dim)
         failed = {path for path, _ in checks.failures}
         checks.failures += [failure for failure in own.failures if failure[0] not in failed]

@@ -62,7 +62,9 @@ def check(
     targets: Any = target if is_several else [] if target is None else [target]
     checks = Checks(Settings(resolve(registry), targets, precision_mode, cann), jobs, ignore)
     files = (
-        driver.find(source_path(source), "check") if isinstance(source, str | os.PathLike) else []
+        driver.find(source_path(source), "check", jobs)
+        if isinstance(source, str | os.PathLike)
+        else []
     )
     flags = _model_flags(keywords, files)
     if isinstance(source, Graph):
@@ -70,6 +72,7 @@ def check(
     elif isinstance(source, str | os.PathLike):
         if fix:
             checks.fix(files)
+        files = checks.add_projects(files)
         has_commands = False
         if variables or any(file.kind == "script" for file in files):
             from opwright._builds import Builds

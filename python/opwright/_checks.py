@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
 from opwright._core import Report, check_op_lists, driver
@@ -26,16 +26,21 @@ _MOST_JOBS = 1024
 _READ_IN_PYTHON = ("stream", "model", "op YAML")
 
 
+def valid_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MOST_JOBS):
+        raise InvalidValueError(f"expected from 1 to {_MOST_JOBS} jobs, found {jobs!r}")
+    return jobs
+
+
 class Checks:
     """The checks of one run. A file that cannot be read does not stop the others."""
 
     def __init__(self, settings: Settings, jobs: int | None, ignore: Sequence[str]) -> None:
-        if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= _MOST_JOBS):
-            raise InvalidValueError(f"expected from 1 to {_MOST_JOBS} jobs, found {jobs!r}")
         self.settings = settings
         self.reports: list[Report] = []
         self.failures: list[tuple[str, Error]] = []
-        self.jobs = jobs
+        self.jobs = valid_jobs(jobs)
+        self._projects: driver.Projects | None = None
         self.tells_targets = True
         """Whether the report says how much was judged on each chip."""
         if not isinstance(ignore, Iterable):
@@ -46,6 +51,21 @@ class Checks:
 
             self._ignore = [require_rule(name).name for name in self._ignore]
 
+    def add_projects(self, files: Collection[driver.File]) -> list[driver.File]:
+        """Checks the files that describe ops, and returns the others, which are judged by them."""
+        if described := [file for file in files if file.describes_ops]:
+            told = [fault for report in self.reports for fault in report.diagnostics]
+            self._projects, report, failures = driver.check_projects(
+                described, self.settings, self.jobs, told
+            )
+            self.reports.append(report)
+            self.failures += failures
+        return [file for file in files if not file.describes_ops]
+
+    def settings_for(self, path: str, settings: Settings) -> Settings:
+        """`settings`, with the ops of the projects that were found with this file."""
+        return self._projects.settings_for(path, settings) if self._projects else settings
+
     def add(
         self,
         files: Iterable[driver.File],
@@ -53,15 +73,32 @@ class Checks:
         methods: str | None = None,
     ) -> None:
         """`flags` apply to models, and `methods` to trees of op YAML."""
+        for scope, group in groupby(files, key=self._scope_of):
+            alike = list(group)
+            settings = self.settings_for(alike[0].path, self.settings) if scope else self.settings
+            self._add_with(settings, alike, flags, methods)
+
+    def _scope_of(self, file: driver.File) -> int | None:
+        if self._projects is None or file.kind == "passed over":
+            return None
+        return self._projects.scope_of(file.path)
+
+    def _add_with(
+        self,
+        settings: Settings,
+        files: list[driver.File],
+        flags: ModelFlags | None,
+        methods: str | None,
+    ) -> None:
         for in_python, group in groupby(files, key=lambda file: file.kind in _READ_IN_PYTHON):
             if not in_python:
-                report, failures = driver.check(list(group), self.settings, self.jobs)
+                report, failures = driver.check(list(group), settings, self.jobs)
                 self.reports.append(report)
                 self.failures += failures
                 continue
             for file in group:
                 try:
-                    self._add_in_python(file, flags, methods)
+                    self._add_in_python(file, settings, flags, methods)
                 except (FileError, MissingExtraError) as failure:
                     self.failures.append((file.path, failure))
                 except OSError as cause:
@@ -93,7 +130,7 @@ class Checks:
         return self.settings.renumbered(Report._merge([*self.reports, *closing], self._ignore))
 
     def _add_in_python(
-        self, file: driver.File, flags: ModelFlags | None, methods: str | None
+        self, file: driver.File, settings: Settings, flags: ModelFlags | None, methods: str | None
     ) -> None:
         # Each reader is imported only when it is needed, so that a small check starts quickly.
         match file.kind:
@@ -102,7 +139,7 @@ class Checks:
             case "model":
                 from opwright.lowering.driver import check_file
 
-                self.reports.append(check_file(file.path, self.settings, flags))
+                self.reports.append(check_file(file.path, settings, flags))
             case "op YAML":
                 from opwright.codegen.op_yaml import check_tree
 

@@ -14,10 +14,9 @@ from opwright._scope import RegistryState, Scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from pathlib import Path
 
-# In a folder, later kinds are loaded later and so replace earlier ones: each can say more of an op.
-_LOADING_ORDER = {"header": 1, "msopgen": 2, "python": 3}
 # One byte past the limit lets a reader see that the file is too large.
 _MOST_BYTES = core.MAX_FILE_BYTES + 1
 
@@ -57,31 +56,32 @@ class Loader:
 
     def _load_folder(self, folder: Path, files: list[driver.File]) -> Report:
         reports, notes, passed_over = [], [], driver.notes_on(files)
-        for file in sorted(files, key=lambda file: _LOADING_ORDER.get(file.kind, 0)):
-            if file.kind == "python":
-                from opwright.custom_op._imports import Verdict, judge_imports
-
-                verdict = judge_imports(read_file(file.path, _MOST_BYTES))
-                if verdict is Verdict.DECLARES:
-                    reports.append(self._load_file(file))
-                elif verdict is not Verdict.UNRELATED:
-                    notes.append(f"passed over: {shown_path(file.path)}, which {verdict.value}")
-            elif file.kind != "passed over":
+        # Later kinds replace earlier ones, since each can say more of an op.
+        for file in files:
+            if not file.describes_ops and file.kind not in ("python", "passed over"):
                 reports.append(self._load_file(file))
+        if described := [file for file in files if file.describes_ops]:
+            reports.append(self._load_projects(described))
+        for file in (file for file in files if file.kind == "python"):
+            from opwright.custom_op._imports import Verdict, judge_imports
+
+            verdict = judge_imports(read_file(file.path, _MOST_BYTES))
+            if verdict is Verdict.DECLARES:
+                reports.append(self._load_file(file))
+            elif verdict is not Verdict.UNRELATED:
+                notes.append(f"passed over: {shown_path(file.path)}, which {verdict.value}")
         if not reports:
             nothing = f"{folder}: found no toolkit, and no file that declares an op"
             raise InvalidValueError("; ".join([nothing, *passed_over.notes, *notes]))
         return Report._merge([*reports, passed_over, Report([], notes=notes)], ())
 
     def _load_file(self, file: driver.File) -> Report:
+        if file.describes_ops:
+            return self._load_projects([file])
         match file.kind:
-            case "header" | "msopgen":
-                load = core.load_header if file.kind == "header" else core.load_msopgen
-                return load(
-                    self._registry, read_file(file.path, _MOST_BYTES), shown_path(file.path)
-                )
             case "python":
-                return self._run(file.path, read_file(file.path, _MOST_BYTES))
+                content = read_file(file.path, _MOST_BYTES)
+                return self._with_conflicts(lambda: self._run(file.path, content))
             case "installed" | "snapshot":
                 report = self.load_installed(file.path, is_snapshot=file.kind == "snapshot")
                 if report is not None:
@@ -89,6 +89,15 @@ class Loader:
             case "unreadable":
                 _raise_why_unreadable(file.path)
         raise InvalidValueError(f"{file.path}: {file.reason or 'it cannot be read'}")
+
+    def _load_projects(self, files: list[driver.File]) -> Report:
+        return self._with_conflicts(lambda: driver.load_projects(self._registry, files))
+
+    def _with_conflicts(self, load: Callable[[], Report]) -> Report:
+        """The report of `load`, which warns of each op of the user's that it makes another."""
+        before = core.Registry()
+        before._take_definitions_of(self._registry)
+        return Report._merge([load(), driver.conflicts(before, self._registry)], ())
 
     def _run(self, path: str, content: bytes) -> Report:
         if self._unasked_by is not None:

@@ -31,8 +31,8 @@ class Registry(RegistryState, Mapping[str, Prototype]):
         self._start_from(DEFAULT.registry)
 
     def load(self, path: str | os.PathLike[str]) -> Report:
-        """Adds the ops of a toolkit, vendor package, snapshot, header, msopgen file or Python file,
-        or of every such thing in a folder. Python files are run.
+        """Adds the ops of a toolkit, vendor package, snapshot, operator project, header, OpDef,
+        msopgen file or Python file, or of every such thing in a folder. Python files are run.
 
         The report lists the faults that were found. They are raised instead, with `.diagnostics`,
         if `path` is a Python file that fails or any other file of which no op could be read.

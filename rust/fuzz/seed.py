@@ -33,6 +33,17 @@ def records(path: Path) -> Iterator[Any]:
     return map(json.loads, path.read_bytes().splitlines())
 
 
+def op_info(shared: Path) -> Iterator[bytes]:
+    """Real entries in both forms, under the name of the op that they are compared with."""
+    for table in map(json.loads, files(shared / "real/toolkit", "aic*.json")):
+        for entry in list(table.values())[::20]:
+            yield json.dumps({"Decay": entry}).encode()
+            lines = (
+                f"{name}.{key}={value}" for name in entry for key, value in entry[name].items()
+            )
+            yield "\n".join(["[Decay]", *lines]).encode()
+
+
 def op_lists(shared: Path) -> Iterator[bytes]:
     yield from files(shared / "real/oplists", "*.json")
     workload = runpy.run_path(str(REPOSITORY / "benches/make_oplist.py"))["entries"]
@@ -184,6 +195,8 @@ def main(shared: Path, toolkit: Path) -> None:
     add("atc_log", inputs_of("logs"))
     add("header", headers(toolkit))
     add("msopgen", files(shared / "real/msopgen", "*.json"))
+    add("op_info", op_info(shared))
+    add("binary_config", files(REPOSITORY / "examples/project", "*_binary.json"))
     add("aipp", files(shared / "real/aipp", "*.cfg"))
     add("aipp", (case["config"].encode() for case in records(shared / "cases/atc/aipp.jsonl")))
     add("onnx", onnx_models())

@@ -149,6 +149,7 @@ def _check_by_config(
             checks.reports.append(flags.command.report)
         if args.fix:
             checks.fix(files, force=args.force)
+        rest = checks.add_projects(files)
         with users_code():
             if builds is not None:
                 # A command names its own chip, so the project's chips do not apply to it.
@@ -159,7 +160,7 @@ def _check_by_config(
                     from opwright._cli.entries import Entries
 
                     Entries(config, builds).check(files, args.paths, checks, bare_settings)
-            rest = builds.remaining(files, checks, flags) if builds else files
+            rest = builds.remaining(rest, checks, flags) if builds else rest
             checks.add(rest, flags, args.methods)
         report, own_status = _outcome(checks, own)
         reports.append(report)

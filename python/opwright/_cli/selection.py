@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from opwright._checks import STANDARD_INPUT
+from opwright._checks import STANDARD_INPUT, valid_jobs
 from opwright._cli.config import Config, Configs
 from opwright._core import driver
 
@@ -28,6 +28,7 @@ class Selection:
         """Those of the paths in the call."""
         self.barren_folders: list[str] = []
         self._configs = Configs()
+        self._jobs = args.jobs
         self._exclusion = cache(partial(_exclusion, args.exclude))
         for path, purpose in _named(args):
             self._add(path, purpose)
@@ -36,7 +37,9 @@ class Selection:
         named_config = self._configs.nearest(path)
         self.named_configs.append(named_config)
         self.files_of.setdefault(named_config, {})
-        files = [driver.File.stream(path)] if path == STANDARD_INPUT else driver.find(path, purpose)
+        jobs = valid_jobs(named_config.values.get("jobs") if self._jobs is None else self._jobs)
+        is_stream = path == STANDARD_INPUT
+        files = [driver.File.stream(path)] if is_stream else driver.find(path, purpose, jobs)
         is_folder, is_barren = os.path.isdir(path), True
         may_exclude = is_folder or purpose == "check related"
         for file in files:

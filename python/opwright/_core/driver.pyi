@@ -2,20 +2,26 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias, final
 
-from opwright._core import Report
+from opwright._core import Diagnostic, Report
+from opwright._core.registry import Registry
 from opwright._core.target import Settings
 from opwright._errors import Error
 
 __all__ = [
     "File",
+    "Projects",
     "advice_on_content",
     "advice_on_file",
     "check",
+    "check_projects",
+    "conflicts",
+    "definitions",
     "file_at",
     "find",
     "is_snapshot",
     "json_dialect",
     "lfs_remark",
+    "load_projects",
     "notes_on",
     "parse_toml",
     "rules",
@@ -26,6 +32,9 @@ _Kind: TypeAlias = Literal[
     "stream",
     "header",
     "msopgen",
+    "C++",
+    "op info",
+    "binary config",
     "graph",
     "model",
     "AIPP",
@@ -49,11 +58,24 @@ class File:
     @property
     def kind(self) -> _Kind: ...
     @property
+    def describes_ops(self) -> bool: ...
+    @property
     def reason(self) -> str | None: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
-def find(path: str | PathLike[str], purpose: _Purpose) -> list[File]: ...
+@final
+class Projects:
+    def scope_of(self, file: str) -> int: ...
+    def settings_for(self, file: str, settings: Settings) -> Settings: ...
+
+def check_projects(
+    files: Sequence[File], settings: Settings, jobs: int | None, told: Sequence[Diagnostic]
+) -> tuple[Projects, Report, list[tuple[str, Error]]]: ...
+def load_projects(registry: Registry, files: Sequence[File]) -> Report: ...
+def conflicts(before: Registry, after: Registry) -> Report: ...
+def definitions(folder: str | PathLike[str]) -> list[tuple[str, str, str]]: ...
+def find(path: str | PathLike[str], purpose: _Purpose, jobs: int | None = None) -> list[File]: ...
 def file_at(path: str | PathLike[str]) -> File: ...
 def check(
     files: Sequence[File], settings: Settings, jobs: int | None

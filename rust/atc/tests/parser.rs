@@ -12,8 +12,8 @@ fn messages(op_type: &str, opset: i64, user_key: &str) -> Vec<String> {
         graph.message(11, |input| input.text(1, "x"));
         graph.message(1, |node| [(1, "x"), (2, "y"), (4, op_type)].map(|(n, s)| node.text(n, s)))
     });
-    let (model, keys) = (Model::decode(&file.into_bytes()).unwrap(), [user_key.to_owned()]);
-    let mut parser = Parser::new(&model, Setting { user_keys: &keys, ..Setting::default() });
+    let (model, user_keys) = (Model::decode(&file.into_bytes()).unwrap(), vec![user_key]);
+    let mut parser = Parser::new(&model, Setting { user_keys, ..Setting::default() });
     parser.judge_nodes(&[], &|_| None);
     let of_nodes = parser.obstacles().into_iter().filter(|obstacle| obstacle.op.is_some());
     of_nodes.map(|obstacle| obstacle.message).collect()

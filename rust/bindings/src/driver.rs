@@ -14,6 +14,7 @@ use crate::report::PyReport;
 use crate::target::Settings;
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::projects::populate(module)?;
     module.add_class::<PyFile>()?;
     module.add_function(wrap_pyfunction!(find, module)?)?;
     module.add_function(wrap_pyfunction!(file_at, module)?)?;
@@ -31,7 +32,7 @@ pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
 /// A path, and what it holds.
 #[pyclass(name = "File", module = "opwright._core.driver", frozen, eq, hash, from_py_object)]
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct PyFile(File);
+pub struct PyFile(File);
 
 #[pymethods]
 impl PyFile {
@@ -52,6 +53,9 @@ impl PyFile {
             Kind::Stream => "stream",
             Kind::Header => "header",
             Kind::Msopgen => "msopgen",
+            Kind::Source => "C++",
+            Kind::OpInfo => "op info",
+            Kind::BinaryConfig => "binary config",
             Kind::Graph => "graph",
             Kind::Model => "model",
             Kind::Aipp => "AIPP",
@@ -66,6 +70,12 @@ impl PyFile {
         }
     }
 
+    /// Whether it is a file of an operator project.
+    #[getter]
+    fn describes_ops(&self) -> bool {
+        self.0.kind.medium().is_some()
+    }
+
     /// Why it is foreign, or passed over.
     #[getter]
     fn reason(&self) -> Option<&'static str> {
@@ -77,7 +87,13 @@ impl PyFile {
 }
 
 #[pyfunction]
-fn find(py: Python, path: PathBuf, purpose: &str) -> PyResult<Vec<PyFile>> {
+#[pyo3(signature = (path, purpose, jobs = None))]
+fn find(
+    py: Python,
+    path: PathBuf,
+    purpose: &str,
+    jobs: Option<NonZeroUsize>,
+) -> PyResult<Vec<PyFile>> {
     let purpose = match purpose {
         "check" => Purpose::Check,
         "check related" => Purpose::CheckRelated,
@@ -85,9 +101,7 @@ fn find(py: Python, path: PathBuf, purpose: &str) -> PyResult<Vec<PyFile>> {
         "load" => Purpose::Load,
         other => return Err(invalid_value(format!("unknown purpose {other:?}"))),
     };
-    let one_thread = Some(NonZeroUsize::MIN);
-    let files =
-        detached(py, one_thread, |mut run| opwright_driver::find(&path, purpose, &mut run))?;
+    let files = detached(py, jobs, |mut run| opwright_driver::find(&path, purpose, &mut run))?;
     Ok(files.into_iter().map(PyFile).collect())
 }
 
@@ -127,7 +141,7 @@ fn notes_on(files: Vec<PyFile>) -> PyReport {
     Report::from(opwright_driver::notes_on(&unwrapped(files))).into()
 }
 
-fn unwrapped(files: Vec<PyFile>) -> Vec<File> {
+pub fn unwrapped(files: Vec<PyFile>) -> Vec<File> {
     files.into_iter().map(|file| file.0).collect()
 }
 

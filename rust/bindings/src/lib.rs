@@ -18,6 +18,7 @@ mod graph;
 mod infer;
 mod lowering;
 mod oplist;
+mod projects;
 mod registry;
 mod report;
 mod script;

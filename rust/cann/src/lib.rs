@@ -27,16 +27,21 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod binary_config;
 mod cpp;
+mod description;
 mod files;
 mod header;
 mod kernel_tables;
+mod kernel_words;
 mod lexer;
 pub mod limits;
 mod literal;
 mod msopgen;
+mod op_info;
 mod outline;
 mod package;
+mod project;
 mod providers;
 mod reading;
 pub mod snapshot;
@@ -44,10 +49,12 @@ mod source;
 mod toolkit;
 mod walk;
 
+pub use description::Medium;
 pub use header::{outline_header, read_header};
 pub use msopgen::read_msopgen;
 pub use outline::{AttrOutline, Outline, PortOutline, Spanned};
 pub use package::Package;
+pub use project::{Document, Neighbours, Projects, conflicts_between};
 pub use providers::Providers;
 pub use reading::Reading;
 pub use source::{
@@ -57,7 +64,8 @@ pub use source::{
 pub use toolkit::Toolkit;
 pub use walk::{Entry, Links, Next, walk};
 
-/// The rules under which faults in headers and msopgen files are reported.
+/// The rules under which faults in the files of operator projects are reported.
 pub fn rules() -> impl Iterator<Item = &'static opwright_report::Rule> {
-    reading::RULES.iter().copied().chain(source::rules())
+    let of_data = reading::RULES.iter().chain(kernel_words::RULES).copied();
+    of_data.chain(source::rules()).chain(project::rules())
 }

@@ -76,6 +76,11 @@ pub(crate) fn value(attr_type: AttrType, tokens: &[Token], names: Names) -> Opti
     })
 }
 
+/// The value of a text that stands on its own, where no name has a meaning.
+pub(crate) fn of_text(attr_type: AttrType, text: &[u8]) -> Option<AttrValue> {
+    value(attr_type, &Vec::from_iter(crate::lexer::Lexer::new(text)), &|_| Meaning::Undeclared)
+}
+
 pub(crate) fn evaluate(tokens: &[Token], names: Names) -> Option<Constant> {
     let mut parser = Parser { tokens, names, depth: 0 };
     parser.expression(0).filter(|_| parser.tokens.is_empty())

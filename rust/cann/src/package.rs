@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use opwright_registry::Tier;
+use opwright_target::TableFile;
 
 use crate::files::{files_under, naming};
 use crate::limits::MAX_FILE_BYTES;
-use crate::{Reading, read_header};
+use crate::{Document, Medium, Reading, read_header};
 
 /// Any of its folders may be absent.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -51,7 +52,7 @@ impl Package {
         }
     }
 
-    /// The prototypes in its headers.
+    /// The prototypes in its headers. A vendor's faults include those of its kernel tables.
     pub fn read(&self) -> io::Result<Reading> {
         let mut bytes = Vec::new();
         let readings = self.headers()?.into_iter().map(|path| {
@@ -62,7 +63,17 @@ impl Package {
                 .map_err(naming(&path))?;
             Ok(read_header(&bytes, &path.to_string_lossy(), self.tier))
         });
-        readings.collect::<io::Result<Vec<_>>>().map(Reading::join)
+        let mut reading = Reading::join(readings.collect::<io::Result<Vec<_>>>()?);
+        if self.tier == Tier::Vendor {
+            // A table that cannot be read is reported by the target that needs it.
+            for TableFile { resource, .. } in self.catalog()?.tables {
+                let read = |bytes| Document::read(bytes, resource.name.as_ref(), Medium::OpInfo);
+                reading
+                    .diagnostics
+                    .extend(resource.read().into_iter().flat_map(|it| read(it).diagnostics));
+            }
+        }
+        Ok(reading)
     }
 
     /// The headers, in the order in which to read them: of two definitions the first counts, so the

@@ -1,7 +1,7 @@
 //! What the readers of headers and of msopgen files have in common.
 
 use foldhash::HashSet;
-use opwright_json::LIMIT_EXCEEDED;
+use opwright_json::{LIMIT_EXCEEDED, Node, parse_document};
 use opwright_registry::{Definition, Origin, Prototype, ShapeRule, Tier};
 use opwright_report::{
     Content, Diagnostic, LFS_POINTER, Span, counted, is_lfs_pointer, locate, quoted, rules,
@@ -131,7 +131,7 @@ impl<'a> Sheet<'a> {
     }
 }
 
-/// Why a C++ file cannot be read at all.
+/// Why a C++ or ini file cannot be read at all.
 pub(crate) fn not_text(bytes: &[u8]) -> Option<Diagnostic> {
     let fault = if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..] = bytes {
         INVALID_PROTOTYPE
@@ -143,6 +143,13 @@ pub(crate) fn not_text(bytes: &[u8]) -> Option<Diagnostic> {
         return None;
     };
     Some(fault.at(Span::new(0, 1), ""))
+}
+
+pub(crate) fn parse_json<'a>(bytes: &'a [u8], faults: &mut Faults) -> Option<Node<'a>> {
+    let mut found = Vec::new();
+    let document = parse_document(bytes, &mut found);
+    found.into_iter().for_each(|fault| faults.add(|| fault));
+    document
 }
 
 pub(crate) fn too_many_declarations(op_type: &str, name: Span) -> Diagnostic {

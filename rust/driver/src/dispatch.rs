@@ -4,14 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use opwright_air::{LoadError, Loaded, Weights};
-use opwright_cann::limits::MAX_FILE_BYTES;
-use opwright_cann::{Reading, read_header, read_msopgen};
 use opwright_check::Checker;
 use opwright_oplist::{Input, Interrupted, Run};
-use opwright_registry::Tier;
 use opwright_report::{Content, Gap, Notes, Report};
 
-use crate::file::read_head;
 use crate::{File, Kind};
 
 #[derive(Default)]
@@ -28,7 +24,7 @@ pub enum Failure {
     Foreign(&'static str),
 }
 
-/// Checks op lists, prototypes and graphs. Models, op YAML and streams have their readers in Python.
+/// Checks op lists, graphs and AIPP configs. Models, op YAML and streams have their readers in Python.
 pub fn check(files: &[File], checker: &mut Checker, run: &mut Run) -> Result<Checked, Interrupted> {
     // Op lists in a row share the threads.
     let is_op_list =
@@ -89,21 +85,12 @@ fn check_op_lists(
 
 fn check_one(File { path, kind }: &File, checker: &mut Checker) -> Result<Report, Failure> {
     let report = match *kind {
-        Kind::Header => check_prototypes(path, read_header),
-        Kind::Msopgen => check_prototypes(path, read_msopgen),
         Kind::Graph => check_graph(path, checker),
         Kind::Aipp => crate::aipp::check_file(path, Default::default(), checker),
         Kind::Foreign(advice) => return Err(Failure::Foreign(advice)),
-        _ => return Err(Failure::Foreign("expected an op list, prototypes or a graph")),
+        _ => return Err(Failure::Foreign("expected an op list or a graph")),
     };
     report.map(|report| Report { file_count: 1, ..report }).map_err(Failure::Io)
-}
-
-fn check_prototypes(path: &Path, read: fn(&[u8], &str, Tier) -> Reading) -> io::Result<Report> {
-    // One byte too many lets the reader see that a file is past the limit.
-    let bytes = read_head(path, MAX_FILE_BYTES + 1)?;
-    let Reading { definitions, diagnostics } = read(&bytes, &path.to_string_lossy(), Tier::User);
-    Ok(Report { op_count: definitions.len() as u64, ..diagnostics.into() })
 }
 
 /// Damage is reported like any other error.

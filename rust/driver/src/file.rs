@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use opwright_cann::Medium;
 use opwright_report::BYTE_ORDER_MARK;
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -20,6 +21,10 @@ pub enum Kind {
     Stream,
     Header,
     Msopgen,
+    /// C++ with OpDefs, ONNX plugins or registered functions.
+    Source,
+    OpInfo,
+    BinaryConfig,
     Graph,
     Model,
     /// A config for atc's `--insert_op_conf`.
@@ -39,6 +44,20 @@ pub enum Kind {
     PassedOver(&'static str),
     /// The system does not let it be read. Whoever opens it next is told why.
     Unreadable,
+}
+
+impl Kind {
+    /// Set for the files of operator projects.
+    pub fn medium(self) -> Option<Medium> {
+        Some(match self {
+            Self::Header => Medium::Header,
+            Self::Msopgen => Medium::Msopgen,
+            Self::Source => Medium::Source,
+            Self::OpInfo => Medium::OpInfo,
+            Self::BinaryConfig => Medium::BinaryConfig,
+            _ => return None,
+        })
+    }
 }
 
 /// In lower case, and empty if there is none.

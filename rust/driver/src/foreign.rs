@@ -11,8 +11,8 @@ pub(crate) const SHELL_SCRIPT: &str =
 const LOG: &str = "this seems to be a log: `opwright explain FILE` finds why atc failed";
 const AIPP_CONFIG: &str =
     "this seems to be an AIPP config: to check it, give its path to `opwright check`";
-const CPP: &str = "this seems to be C++ source: of C++, Opwright checks the REG_OP prototypes in \
-    .h and .hpp files";
+const CPP: &str = "this seems to be C++ source: of C++, `opwright check` reads REG_OP prototypes, \
+    OpDefs, ONNX plugins and registered functions";
 pub(crate) const JSON_MODEL: &str =
     "this seems to be a model written as JSON: give the .onnx, .mindir, .air or .om file itself";
 const OTHER_MODEL: &str = "of models, Opwright reads ONNX and MindIR: export this one to either";

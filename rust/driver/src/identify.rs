@@ -6,9 +6,11 @@ use std::path::Path;
 
 use opwright_atc::script::is_page;
 use opwright_cann::limits::MAX_FILE_BYTES;
+use opwright_cann::may_register;
 use opwright_cann::snapshot::is_snapshot;
 use opwright_report::{LFS_POINTER, is_lfs_pointer};
 
+use crate::dialect::kernels::{found_ini, found_json};
 use crate::dialect::{has_keys_of_ops, starts_like_json};
 use crate::file::{HEAD_BYTES, as_if_ascii, contains, extension, read_head};
 use crate::foreign::{SHELL_SCRIPT, is_binary};
@@ -16,11 +18,16 @@ use crate::{Dialect, Kind, advice_on_file, aipp, op_yaml, script};
 
 const EMPTY: Kind = Kind::PassedOver("empty");
 const POINTER: Kind = Kind::PassedOver("a Git LFS pointer: run `git lfs pull`");
+const LOCAL_PROTOTYPES: Kind =
+    Kind::PassedOver("a source file whose REG_OP only it can see: name it to have it read");
 const CUT_SHORT: Kind = Kind::PassedOver("truncated JSON that starts like an op list");
 
 /// A file that is named for checking is an op list, unless it is clearly something else.
 pub(crate) fn named_to_check(path: &Path) -> io::Result<Kind> {
     let extension = extension(path);
+    if let Some(kind) = named_in_project(path, &extension)? {
+        return Ok(kind);
+    }
     match extension.as_str() {
         "h" | "hpp" => return Ok(Kind::Header),
         "onnx" | "mindir" => return Ok(Kind::Model),
@@ -44,6 +51,21 @@ pub(crate) fn named_to_check(path: &Path) -> io::Result<Kind> {
     })
 }
 
+fn named_in_project(path: &Path, extension: &str) -> io::Result<Option<Kind>> {
+    let found = found_in_project(path, extension)?;
+    Ok(found.map(|kind| if kind == LOCAL_PROTOTYPES { Kind::Header } else { kind }))
+}
+
+/// Most files with these extensions are none of our business.
+fn found_in_project(path: &Path, extension: &str) -> io::Result<Option<Kind>> {
+    match extension {
+        "cpp" | "cc" | "cxx" => found_source(path),
+        "ini" => found_ini(path),
+        "json" => found_json(path),
+        _ => Ok(None),
+    }
+}
+
 fn with_no_telling_name(head: &[u8]) -> Kind {
     let text = as_if_ascii(head);
     if is_lfs_pointer(head) {
@@ -60,7 +82,11 @@ fn with_no_telling_name(head: &[u8]) -> Kind {
 }
 
 pub(crate) fn found_to_check(path: &Path) -> io::Result<Option<Kind>> {
-    Ok(match extension(path).as_str() {
+    let extension = extension(path);
+    if let Some(kind) = found_in_project(path, &extension)? {
+        return Ok(Some(kind));
+    }
+    Ok(match extension.as_str() {
         "onnx" | "mindir" => Some(Kind::Model),
         "h" | "hpp" => found_header(path)?,
         "json" => match Dialect::of_file(path)? {
@@ -112,6 +138,13 @@ pub(crate) fn named_to_load(path: &Path) -> io::Result<Kind> {
     if let Some(kind) = by_name.filter(|_| !path.is_file()) {
         return Ok(kind);
     }
+    match named_in_project(path, &extension)? {
+        Some(Kind::BinaryConfig) => {
+            return Ok(Kind::Foreign("a binary config declares no op: name its project's folder"));
+        }
+        Some(kind) => return Ok(kind),
+        None => {}
+    }
     let head = read_head(path, HEAD_BYTES)?;
     Ok(match (by_name, Dialect::of_file(path)?) {
         _ if is_snapshot(&head) => Kind::Snapshot,
@@ -123,16 +156,23 @@ pub(crate) fn named_to_load(path: &Path) -> io::Result<Kind> {
         (_, Dialect::Model) => Kind::Foreign(crate::foreign::JSON_MODEL),
         (Some(_), _) | (_, Dialect::Msopgen | Dialect::Shapeless) => Kind::Msopgen,
         _ if found_header(path)? == Some(Kind::Header) => Kind::Header,
-        _ => Kind::Foreign("expected a toolkit, snapshot, header, msopgen JSON or Python file"),
+        _ => Kind::Foreign(
+            "expected a toolkit, snapshot, header, OpDef, op info, msopgen JSON or Python file",
+        ),
     })
 }
 
 pub(crate) fn found_to_load(path: &Path) -> io::Result<Option<Kind>> {
     const SIGNATURE_BYTES: usize = 64;
-    Ok(match extension(path).as_str() {
+    let extension = extension(path);
+    if let Some(kind) = found_in_project(path, &extension)? {
+        return Ok((kind != Kind::BinaryConfig).then_some(kind));
+    }
+    Ok(match extension.as_str() {
         "h" | "hpp" => found_header(path)?,
         "py" if is_lfs_pointer(&read_head(path, SIGNATURE_BYTES)?) => Some(POINTER),
         "py" => Some(Kind::Python),
+        "cpp" | "cc" | "cxx" => None,
         "json" => match Dialect::of_file(path)? {
             Dialect::Msopgen | Dialect::Portless => Some(Kind::Msopgen),
             Dialect::Shapeless => Some(Kind::PassedOver(
@@ -157,13 +197,36 @@ pub(crate) fn mentions_a_decorator(script: &Path) -> bool {
 }
 
 fn found_header(path: &Path) -> io::Result<Option<Kind>> {
-    let text = as_if_ascii(&read_head(path, MAX_FILE_BYTES)?);
+    let text = read_cpp(path)?;
+    Ok(match (has_prototypes(&text), may_register(&text)) {
+        (true, _) => Some(Kind::Header),
+        (false, true) => Some(Kind::Source),
+        (false, false) => stand_in_with(&text[..text.len().min(HEAD_BYTES)]),
+    })
+}
+
+/// Examples and tests declare the ops that they call, in forms that are good for nothing else.
+fn found_source(path: &Path) -> io::Result<Option<Kind>> {
+    let text = read_cpp(path)?;
+    Ok(match (has_prototypes(&text), may_register(&text)) {
+        (true, true) => Some(Kind::Header),
+        (true, false) => Some(LOCAL_PROTOTYPES),
+        (false, registers) => registers.then_some(Kind::Source),
+    })
+}
+
+/// A repository holds a hundred megabytes of it, so only UTF-16 is copied.
+fn read_cpp(path: &Path) -> io::Result<Vec<u8>> {
+    let bytes = read_head(path, MAX_FILE_BYTES)?;
+    Ok(if bytes.iter().take(4).any(|&byte| byte == 0) { as_if_ascii(&bytes) } else { bytes })
+}
+
+fn has_prototypes(text: &[u8]) -> bool {
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let declares_ops = memchr::memmem::find_iter(&text, "REG_OP").any(|at| {
+    memchr::memmem::find_iter(text, "REG_OP").any(|at| {
         let (before, after) = (&text[..at], &text[at + "REG_OP".len()..]);
         !before.last().is_some_and(is_in_word) && after.trim_ascii_start().starts_with(b"(")
-    });
-    if declares_ops { Ok(Some(Kind::Header)) } else { stand_in(path) }
+    })
 }
 
 fn is_scrambled(json: &Path) -> io::Result<bool> {
@@ -172,7 +235,10 @@ fn is_scrambled(json: &Path) -> io::Result<bool> {
 
 /// What a failed download or checkout leaves in place of a file.
 pub(crate) fn stand_in(path: &Path) -> io::Result<Option<Kind>> {
-    let head = read_head(path, HEAD_BYTES)?;
-    let is_empty = head.len() < HEAD_BYTES && as_if_ascii(&head).trim_ascii().is_empty();
-    Ok(if is_lfs_pointer(&head) { Some(POINTER) } else { is_empty.then_some(EMPTY) })
+    Ok(stand_in_with(&read_head(path, HEAD_BYTES)?))
+}
+
+fn stand_in_with(head: &[u8]) -> Option<Kind> {
+    let is_empty = head.len() < HEAD_BYTES && as_if_ascii(head).trim_ascii().is_empty();
+    if is_lfs_pointer(head) { Some(POINTER) } else { is_empty.then_some(EMPTY) }
 }

@@ -1,7 +1,8 @@
 //! What kind a file is, the folder search, dispatch to the readers, and the list of all rules.
 //!
 //! [`find`] turns a path into [`File`]s, and [`check`] hands each to its reader. A file that looks
-//! like ours and is not read stays in the list as [`Kind::PassedOver`], so it ends in a note.
+//! like ours and is not read stays in the list as [`Kind::PassedOver`], so it ends in a note. The
+//! files that describe ops go to [`read_projects`] first, since the others are judged by them.
 //!
 //! ```
 //! use opwright_check::Checker;
@@ -25,6 +26,7 @@ mod identify;
 mod ignored;
 pub mod model;
 mod op_yaml;
+mod projects;
 mod script;
 mod search;
 
@@ -33,6 +35,7 @@ pub use dispatch::{Checked, Failure, check, notes_on};
 pub use file::{File, Kind};
 pub use foreign::{advice_on_content, advice_on_file};
 use opwright_report::Rule;
+pub use projects::read_projects;
 pub use script::read_script;
 pub use search::{Purpose, file_at, find};
 

@@ -2,10 +2,10 @@
 
 use std::io;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use opwright_cann::{Entry, Links, Next, Package, Toolkit, walk};
-use opwright_oplist::{Interrupted, Run};
+use opwright_oplist::{Interrupted, Run, in_order};
 
 use crate::file::extension;
 use crate::ignored::Ignored;
@@ -13,6 +13,10 @@ use crate::{File, Kind, advice_on_file, identify, op_yaml};
 
 /// Folders that hold other people's code.
 const NOT_SEARCHED: [&str; 3] = ["__pycache__", "node_modules", "site-packages"];
+
+/// Entries that the walk gathers before the threads look into them, and those in one task.
+const BATCH: usize = 8192;
+const TASK: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Purpose {
@@ -73,29 +77,60 @@ impl Search<'_> {
     fn folder(&mut self, folder: &Path, run: &mut Run) -> Result<(), Interrupted> {
         // Vendors install their packages through links. A check stays in the folder it was given.
         let links = if self.purpose == Purpose::Load { Links::Follow } else { Links::Report };
-        let mut ignored = Ignored::below(folder);
+        let (mut ignored, mut batch) = (Ignored::below(folder), Vec::new());
         let outcome = walk(folder, links, |path, entry| {
-            if (run.should_stop)() {
-                return ControlFlow::Break(Interrupted);
-            }
             if path != folder && NOT_SEARCHED.iter().any(|name| path.ends_with(name)) {
                 return ControlFlow::Continue(Next::Skip);
             }
-            let kind = self.kind_of(path, &entry).unwrap_or(Some(Kind::Unreadable));
-            let is_folder = matches!(entry, Entry::Folder);
-            let is_ignored = kind.is_some() && ignored.contains(path, is_folder);
-            self.add(
-                path,
-                kind.and_then(|it| if is_ignored { as_ignored(path, it) } else { kind }),
-            );
-            if !is_folder || kind == Some(Kind::Installed) {
-                return ControlFlow::Continue(Next::Skip);
-            }
             // An ignored folder is entered too, so that the notes can name what it holds.
-            ignored.enter(path);
-            ControlFlow::Continue(Next::Enter)
+            let is_entered = matches!(entry, Entry::Folder)
+                && !(self.purpose == Purpose::Load && is_installed(path).unwrap_or(false));
+            batch.push((path.to_owned(), entry));
+            let is_full = batch.len() == BATCH;
+            if (run.should_stop)()
+                || is_full && self.identify(&mut batch, &mut ignored, run).is_err()
+            {
+                return ControlFlow::Break(Interrupted);
+            }
+            ControlFlow::Continue(if is_entered { Next::Enter } else { Next::Skip })
         });
-        outcome.break_value().map_or(Ok(()), Err)
+        outcome.break_value().map_or_else(|| self.identify(&mut batch, &mut ignored, run), Err)
+    }
+
+    /// Opening the files costs far more than listing them, so that is done on all cores.
+    fn identify(
+        &mut self,
+        batch: &mut Vec<(PathBuf, Entry)>,
+        ignored: &mut Ignored,
+        run: &mut Run,
+    ) -> Result<(), Interrupted> {
+        let (tasks, mut kinds) = (Vec::from_iter(batch.chunks(TASK)), Vec::new());
+        let kind_of = |(path, entry): &(PathBuf, Entry)| {
+            self.kind_of(path, entry).unwrap_or(Some(Kind::Unreadable))
+        };
+        let look = |(): &mut (), task: usize| Vec::from_iter(tasks[task].iter().map(kind_of));
+        in_order(
+            tasks.len(),
+            run.threads.get(),
+            || (),
+            look,
+            |(), _, found| {
+                kinds.extend(found);
+                if (run.should_stop)() { Err(Interrupted) } else { Ok(()) }
+            },
+        )?;
+        for ((path, entry), kind) in batch.drain(..).zip(kinds) {
+            let is_folder = matches!(entry, Entry::Folder);
+            let is_ignored = kind.is_some() && ignored.contains(&path, is_folder);
+            self.add(
+                &path,
+                kind.and_then(|it| if is_ignored { as_ignored(&path, it) } else { kind }),
+            );
+            if is_folder {
+                ignored.enter(&path);
+            }
+        }
+        Ok(())
     }
 
     fn kind_of(&self, path: &Path, entry: &Entry) -> io::Result<Option<Kind>> {
@@ -103,10 +138,7 @@ impl Search<'_> {
         Ok(match entry {
             Entry::File if is_loading => identify::found_to_load(path)?,
             Entry::File => identify::found_to_check(path)?,
-            Entry::Folder if is_loading => {
-                let is_installed = Toolkit::find(path)?.is_some() || Package::find(path).is_some();
-                is_installed.then_some(Kind::Installed)
-            }
+            Entry::Folder if is_loading => is_installed(path)?.then_some(Kind::Installed),
             Entry::Folder => op_yaml::is_tree(path).then_some(Kind::OpYaml),
             Entry::LinkToFolder => (!path.canonicalize()?.starts_with(self.top.canonicalize()?))
                 .then_some(Kind::PassedOver("a link to a folder elsewhere: name it to search it")),
@@ -121,6 +153,10 @@ impl Search<'_> {
         let plain = path.strip_prefix(".").ok().filter(|plain| !plain.as_os_str().is_empty());
         self.found.extend(kind.map(|kind| File { path: plain.unwrap_or(path).into(), kind }));
     }
+}
+
+fn is_installed(folder: &Path) -> io::Result<bool> {
+    Ok(Toolkit::find(folder)?.is_some() || Package::find(folder).is_some())
 }
 
 /// Only what would have been read is worth a note.

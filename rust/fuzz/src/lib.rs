@@ -8,7 +8,7 @@ use std::{env, fs, process};
 
 use fastrand::Rng;
 pub use mutator::mutate_text;
-use opwright_cann::{Providers, Reading};
+use opwright_cann::{Document, Medium, Projects, Providers, Reading};
 use opwright_check::{Checker, Sound};
 use opwright_ir::{Attr, AttrValue, DataType, Format, OpView, Operand, TensorDesc};
 use opwright_registry::{Definition, Registry};
@@ -56,6 +56,19 @@ pub fn use_reading(reading: Reading, random: &mut Rng) {
         assert_eq!(restored.kernels, definition.kernels);
     }
     use_definitions(reading.definitions, &*TARGETS, random);
+}
+
+/// Reads `text` as a file of the example project, whose other files it is then compared with.
+pub fn use_in_project(text: &[u8], path: &str, medium: Medium) {
+    let header = include_bytes!("../../../examples/project/decay/op_graph/decay_proto.h");
+    let projects = Projects::new(vec![
+        Document::read(header.into(), "op_graph/decay_proto.h".as_ref(), Medium::Header),
+        Document::read(text.into(), path.as_ref(), medium),
+    ]);
+    let mut report = projects.report();
+    let definitions = projects.definitions(opwright_ops::registry(), &mut report.notes);
+    assert!(definitions.iter().all(|it| it.kernels.iter().all(|kernel| kernel.fits(&it.prototype))));
+    use_reading(Reading { definitions, diagnostics: report.diagnostics }, &mut choices(text));
 }
 
 pub fn use_definitions(definitions: Vec<Definition>, targets: &[Target], random: &mut Rng) {

@@ -44,6 +44,7 @@ pub use driver::{Input, Interrupted, Run};
 pub use entry::{Entry, Slot};
 pub use fix::{fix, is_fixable};
 use opwright_report::Rule;
+pub use parallel::in_order;
 pub use parse::{OpList, SingleOp};
 pub use spelling::{ATTR_TYPES, usable_dtypes, usable_formats};
 pub use write::write_entry;

@@ -14,7 +14,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Runs tasks `0..count`, and passes each result to `take` in that order, on the calling thread,
 /// with no lock held. That thread is one of the `threads`, and each has its own `State`.
-pub(crate) fn in_order<State, Output: Send, Error>(
+pub fn in_order<State, Output: Send, Error>(
     count: usize,
     threads: usize,
     new_state: impl Fn() -> State + Sync,

@@ -1,11 +1,12 @@
 //! Definitions by op type.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use opwright_ir::same_name;
+use opwright_ir::{Name, same_name};
 
 use crate::{Catalogue, Definition, ShapeRule, Tier};
 
@@ -17,6 +18,8 @@ pub struct Registry {
     hasher: RandomState,
     /// Consulted for an op that the table lacks, so most runs never even index it.
     catalogue: Option<&'static LazyLock<Catalogue>>,
+    /// A plugin may serve an op that is built in, or that nothing here defines.
+    added_onnx_ops: BTreeSet<Name>,
 }
 
 #[inline(always)]
@@ -70,6 +73,16 @@ impl Registry {
         let inserted = self.definitions.iter().map(|known| known.prototype.op_type.as_str());
         let listed = self.catalogue.into_iter().flat_map(|catalogue| catalogue.op_types());
         inserted.chain(listed.filter(|op_type| self.find_inserted(op_type).is_none()))
+    }
+
+    /// The ONNX ops that the user's plugins take, as in `ai.onnx::11::LeakyRelu`, in order.
+    pub fn onnx_ops(&self) -> impl Iterator<Item = &str> {
+        let keys = self.loaded().flat_map(|known| &known.onnx_ops).chain(&self.added_onnx_ops);
+        BTreeSet::from_iter(keys.map(Name::as_str)).into_iter()
+    }
+
+    pub fn add_onnx_ops(&mut self, keys: impl IntoIterator<Item = Name>) {
+        self.added_onnx_ops.extend(keys);
     }
 
     /// Adds a definition, unless one that outranks it is there. Among vendors the first stays, as in

@@ -172,7 +172,7 @@ impl Lookup<'_> {
             return refused(&NOT_IMPORTED, Certain, message);
         };
         let key = || format!("{}::{opset}::{op_type}", in_full(domain));
-        if !self.setting.user_keys.is_empty() && self.setting.user_keys.contains(&key()) {
+        if !self.setting.user_keys.is_empty() && self.setting.user_keys.contains(&&*key()) {
             return Outcome::Read(None);
         }
         // ONNX's own ops, by the opset that brought them.
@@ -231,7 +231,7 @@ impl Lookup<'_> {
 
     /// The end of a sentence about the keys that the user's plugins have for this type.
     fn own_keys(&self, op_type: &str) -> String {
-        let keys = self.setting.user_keys.iter().map(String::as_str);
+        let keys = self.setting.user_keys.iter().copied();
         match Vec::from_iter(keys.filter(|key| key.rsplit("::").next() == Some(op_type))) {
             keys if keys.is_empty() => String::new(),
             keys => format!(", and yours takes only {}", shortened(&keys.join(", "))),

@@ -68,7 +68,7 @@ pub struct Setting<'a> {
     /// The families of the chips that it compiles for, such as `Ascend310P`.
     pub chips: Vec<&'a str>,
     /// The keys that the user's own plugins take, such as `ai.onnx::13::PairSum`.
-    pub user_keys: &'a [String],
+    pub user_keys: Vec<&'a str>,
 }
 
 /// How much of the parser is going to run. What the rest would refuse is only a warning.

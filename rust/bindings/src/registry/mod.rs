@@ -11,6 +11,7 @@ pub mod rule_call;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use opwright_ir::Name;
 use opwright_registry::{Definition, Registry};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -55,7 +56,7 @@ impl PyRegistry {
     }
 
     /// What is replaced may hold Python objects, so it is dropped after the lock is released.
-    fn insert(&self, definitions: Vec<Definition>) {
+    pub fn insert(&self, definitions: Vec<Definition>) {
         let mut replaced = Vec::new();
         let mut current = locked(&self.definitions);
         let registry = Arc::make_mut(&mut current);
@@ -63,6 +64,10 @@ impl PyRegistry {
             replaced.extend(registry.get(&definition.prototype.op_type).cloned());
             registry.insert(definition);
         }
+    }
+
+    pub fn add_onnx_ops(&self, keys: impl IntoIterator<Item = Name>) {
+        Arc::make_mut(&mut locked(&self.definitions)).add_onnx_ops(keys);
     }
 }
 
@@ -98,12 +103,18 @@ impl PyRegistry {
         std::mem::swap(&mut definitions, &mut locked(&self.definitions));
     }
 
-    /// Every definition that is not built in, without its rule.
+    /// Every definition that is not built in, without its rule, and the keys of the ONNX plugins.
     fn _dump(&self) -> PyResult<String> {
-        serde_json::to_string(&Vec::from_iter(self.current().loaded())).map_err(invalid_value)
+        let registry = self.current();
+        let all = (Vec::from_iter(registry.loaded()), Vec::from_iter(registry.onnx_ops()));
+        serde_json::to_string(&all).map_err(invalid_value)
     }
 
     fn _restore(&self, dumped: &str) -> PyResult<()> {
-        serde_json::from_str(dumped).map(|all| self.insert(all)).map_err(invalid_value)
+        let (definitions, keys): (_, Vec<_>) =
+            serde_json::from_str(dumped).map_err(invalid_value)?;
+        self.insert(definitions);
+        self.add_onnx_ops(keys);
+        Ok(())
     }
 }

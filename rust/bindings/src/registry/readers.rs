@@ -1,10 +1,10 @@
-//! Loading headers, msopgen files and toolkits into a registry.
+//! Loading msopgen text and toolkits into a registry.
 
 use std::io;
 use std::path::PathBuf;
 
 use opwright_cann::limits::MAX_FILE_BYTES;
-use opwright_cann::{Package, Reading, Toolkit, read_header, read_msopgen, snapshot};
+use opwright_cann::{Package, Reading, Toolkit, read_msopgen, snapshot};
 use opwright_registry::Tier;
 use opwright_report::Report;
 use pyo3::prelude::*;
@@ -15,15 +15,9 @@ use crate::report::PyReport;
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("MAX_FILE_BYTES", MAX_FILE_BYTES)?;
-    module.add_function(wrap_pyfunction!(load_header, module)?)?;
     module.add_function(wrap_pyfunction!(load_msopgen, module)?)?;
     module.add_function(wrap_pyfunction!(load_snapshot, module)?)?;
     module.add_function(wrap_pyfunction!(load_installed, module)?)
-}
-
-#[pyfunction]
-fn load_header(py: Python, registry: &PyRegistry, content: &[u8], file: &str) -> PyReport {
-    add(registry, py.detach(|| read_header(content, file, Tier::User)))
 }
 
 #[pyfunction]

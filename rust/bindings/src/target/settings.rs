@@ -27,7 +27,7 @@ pub struct Settings {
     pub definitions: Arc<Registry>,
     targets: Vec<Target>,
     mode: PrecisionMode,
-    coverage: Mutex<Coverage>,
+    coverage: Arc<Mutex<Coverage>>,
     paths: Paths,
     /// Unless it is given, it is looked up when first needed: most checks never ask.
     release: OnceLock<Release>,
@@ -44,6 +44,19 @@ impl Settings {
         let report = check(&mut checker)?;
         self.coverage().merge(checker.into_coverage());
         Ok(report)
+    }
+
+    /// These settings with other ops. The verdicts of both are kept together.
+    pub fn with_definitions(&self, py: Python, definitions: Arc<Registry>) -> Self {
+        Self {
+            registry: self.registry.clone_ref(py),
+            definitions,
+            targets: self.targets.clone(),
+            mode: self.mode,
+            coverage: self.coverage.clone(),
+            paths: self.paths.clone(),
+            release: self.release.clone(),
+        }
     }
 
     /// The release of CANN that was asked for, or else the toolkit's, or else the newest.
@@ -75,7 +88,7 @@ impl Settings {
             definitions: registry.get().current(),
             mode: precision_mode.map(mode_from_py).transpose()?.unwrap_or_default(),
             targets: if targets.is_empty() { Vec::new() } else { open(&targets, registry)? },
-            coverage: Mutex::default(),
+            coverage: Arc::default(),
             paths: Paths::of(registry)?,
             release: cann.map(release).transpose()?.map(OnceLock::from).unwrap_or_default(),
         })
@@ -98,7 +111,7 @@ impl Settings {
             definitions: self.definitions.clone(),
             targets: target.iter().chain(self.targets.iter().filter(is_other)).cloned().collect(),
             mode: mode.unwrap_or(self.mode),
-            coverage: Mutex::default(),
+            coverage: Arc::default(),
             paths: self.paths.clone(),
             release: command.0.release.into(),
         };

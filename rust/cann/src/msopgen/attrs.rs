@@ -3,32 +3,37 @@
 use opwright_ir::{AttrType, AttrValue};
 use opwright_json::Node;
 use opwright_registry::{AttrSpec, PortKind};
-use opwright_report::{Diagnostic, Span, nearest, quoted};
+use opwright_report::{Diagnostic, nearest, quoted};
 
 use super::fields::{check_keys, ignored, mistaken, name_of, param_type, present, shown};
 use super::spellings::{ATTR_TYPES, meant_attr_type};
-use crate::lexer::Lexer;
-use crate::literal::{self, Meaning};
 use crate::reading::{Faults, repeated, unreadable_default};
+use crate::{AttrOutline, literal};
 
 const KEYS: [&str; 4] = ["name", "param_type", "type", "default_value"];
 
 /// `bytes` is the whole file.
-pub(super) fn read_all(items: &[Node], bytes: &[u8], faults: &mut Faults) -> Vec<AttrSpec> {
-    let mut attrs: Vec<(AttrSpec, Span)> = Vec::new();
+pub(super) fn read_all(
+    items: &[Node],
+    bytes: &[u8],
+    faults: &mut Faults,
+) -> Vec<(AttrSpec, AttrOutline)> {
+    let mut attrs: Vec<(AttrSpec, AttrOutline)> = Vec::new();
     for item in items {
-        let Some((attr, span)) = read(item, bytes, faults) else { continue };
+        let Some((attr, outline)) = read(item, bytes, faults) else { continue };
         match attrs.iter().find(|(earlier, _)| earlier.name == attr.name) {
             Some(&(_, first)) => {
-                faults.add(|| repeated("attr", &attr.name, [first, span], "the first counts"));
+                faults.add(|| {
+                    repeated("attr", &attr.name, [first.name, outline.name], "the first counts")
+                });
             }
-            None => attrs.push((attr, span)),
+            None => attrs.push((attr, outline)),
         }
     }
-    attrs.into_iter().map(|(attr, _)| attr).collect()
+    attrs
 }
 
-fn read(item: &Node, bytes: &[u8], faults: &mut Faults) -> Option<(AttrSpec, Span)> {
+fn read(item: &Node, bytes: &[u8], faults: &mut Faults) -> Option<(AttrSpec, AttrOutline)> {
     let (name, span) = name_of(item, "attr", faults)?;
     check_keys(item, &KEYS, faults);
     let Some(written) = present(item, "type") else {
@@ -55,7 +60,14 @@ fn read(item: &Node, bytes: &[u8], faults: &mut Faults) -> Option<(AttrSpec, Spa
             None
         }),
     };
-    Some((AttrSpec { name: name.into(), attr_type, is_required, default }, span))
+    let span_of = |key| present(item, key).map_or(span, Node::span);
+    let outline = AttrOutline {
+        name: span,
+        kind: span_of("param_type"),
+        attr_type: written.span(),
+        default: span_of("default_value"),
+    };
+    Some((AttrSpec { name: name.into(), attr_type, is_required, default }, outline))
 }
 
 /// A default is a JSON value, or a string that holds a C++ one. The first is as good as C++ too.
@@ -66,7 +78,7 @@ fn default(attr_type: AttrType, node: &Node, bytes: &[u8]) -> Option<AttrValue> 
         Some(text) => text.as_bytes(),
         None => &bytes[node.span().start as usize..node.span().end as usize],
     };
-    literal::value(attr_type, &Lexer::new(text).collect::<Vec<_>>(), &|_| Meaning::Undeclared)
+    literal::of_text(attr_type, text)
 }
 
 fn unknown_type(name: &str, written: &Node) -> Diagnostic {

@@ -10,14 +10,14 @@ mod tensors;
 
 use foldhash::HashMap;
 use opwright_ir::Name;
-use opwright_json::{Node, parse_document};
+use opwright_json::Node;
 use opwright_registry::{Definition, Prototype, Tier};
 use opwright_report::{Span, quoted};
 
 use self::fields::{check_keys, invalid, items_of};
-use crate::Reading;
 use crate::limits::MAX_DECLARATIONS;
-use crate::reading::{DOUBTFUL_PROTOTYPE, Sheet, repeated, too_many_declarations};
+use crate::reading::{DOUBTFUL_PROTOTYPE, Sheet, parse_json, repeated, too_many_declarations};
+use crate::{Outline, Reading};
 
 /// The last holds the checksum of a file that `opwright gen` wrote.
 const KEYS: [&str; 6] = ["op", "input_desc", "output_desc", "attr", "language", "generated_by"];
@@ -33,44 +33,50 @@ const KEYS: [&str; 6] = ["op", "input_desc", "output_desc", "attr", "language", 
 /// assert_eq!(sink.kernels[0].inputs[0].dtypes.len(), 2);
 /// ```
 pub fn read_msopgen(bytes: &[u8], file: &str, tier: Tier) -> Reading {
-    Sheet::read(bytes, file, tier, |bytes, sheet| {
-        let mut syntax_faults = Vec::new();
-        let document = parse_document(bytes, &mut syntax_faults);
-        syntax_faults.into_iter().for_each(|fault| sheet.faults.add(|| fault));
-        let Some(document) = document else { return };
+    outline_msopgen(bytes, file, tier).0
+}
 
+/// Like [`read_msopgen`], with an outline for each definition.
+pub(crate) fn outline_msopgen(bytes: &[u8], file: &str, tier: Tier) -> (Reading, Vec<Outline>) {
+    let mut outlines = Vec::new();
+    let reading = Sheet::read(bytes, file, tier, |bytes, sheet| {
+        let Some(document) = parse_json(bytes, &mut sheet.faults) else { return };
         let syntax_count = sheet.faults.found().len();
-        read_ops(&document, bytes, sheet);
+        outlines = read_ops(&document, bytes, sheet);
         for fault in &mut sheet.faults.found()[syntax_count..] {
             let pointer = document.point_to(fault.labels[0].span.start, String::new());
             fault.index = pointer.split('/').nth(1).and_then(|step| step.parse().ok());
             fault.pointer = Some(pointer);
         }
-    })
+    });
+    (reading, outlines)
 }
 
-fn read_ops(document: &Node, bytes: &[u8], sheet: &mut Sheet) {
+fn read_ops(document: &Node, bytes: &[u8], sheet: &mut Sheet) -> Vec<Outline> {
     let entries =
         if document.is_array() { document.items() } else { std::slice::from_ref(document) };
     if entries.is_empty() {
         sheet.faults.add(|| invalid("expected at least one op, found none", document));
     }
     let mut seen: HashMap<Name, (usize, Span)> = HashMap::default();
+    let mut outlines = Vec::new();
     for entry in entries {
-        let Some((definition, name)) = read_op(entry, bytes, sheet) else { continue };
-        let op_type = &definition.prototype.op_type;
+        let Some((definition, outline)) = read_op(entry, bytes, sheet) else { continue };
+        let (op_type, name) = (&definition.prototype.op_type, outline.op_type);
         let next = (sheet.definitions.len(), name);
         let (position, first) = *seen.entry(op_type.clone()).or_insert(next);
         if first == name {
             sheet.definitions.push(definition);
+            outlines.push(outline);
         } else {
             sheet.faults.add(|| repeated("op", op_type, [first, name], "msopgen keeps the last"));
-            sheet.definitions[position] = definition;
+            (sheet.definitions[position], outlines[position]) = (definition, outline);
         }
     }
+    outlines
 }
 
-fn read_op(entry: &Node, bytes: &[u8], sheet: &mut Sheet) -> Option<(Definition, Span)> {
+fn read_op(entry: &Node, bytes: &[u8], sheet: &mut Sheet) -> Option<(Definition, Outline)> {
     let faults = &mut sheet.faults;
     let name = entry.get("op");
     let Some(op_type) = name.and_then(Node::as_str).filter(|op_type| !op_type.is_empty()) else {
@@ -95,13 +101,20 @@ fn read_op(entry: &Node, bytes: &[u8], sheet: &mut Sheet) -> Option<(Definition,
     }
     let inputs = tensors::read_all(inputs, "input", faults);
     let outputs = tensors::read_all(outputs, "output", faults);
+    let (attrs, attr_outlines) = attrs::read_all(attrs, bytes, faults).into_iter().unzip();
+    let outline = Outline {
+        op_type: name,
+        inputs: inputs.iter().map(|tensor| tensor.outline).collect(),
+        outputs: outputs.iter().map(|tensor| tensor.outline).collect(),
+        attrs: attr_outlines,
+    };
     let prototype = Prototype {
         op_type: op_type.into(),
         inputs: inputs.iter().map(|tensor| tensor.port.clone()).collect(),
         outputs: outputs.iter().map(|tensor| tensor.port.clone()).collect(),
-        attrs: attrs::read_all(attrs, bytes, faults),
+        attrs,
         ..Prototype::default()
     };
     let kernels = Vec::from_iter(tensors::kernel(inputs, outputs, faults));
-    Some((Definition { kernels, ..sheet.define(prototype, name) }, name))
+    Some((Definition { kernels, ..sheet.define(prototype, name) }, outline))
 }

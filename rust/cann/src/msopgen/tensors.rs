@@ -7,6 +7,7 @@ use opwright_report::{Span, counted, did_you_mean, quoted};
 
 use super::fields::{check_keys, ignored, mistaken, name_of, param_type, present, shown};
 use super::spellings;
+use crate::PortOutline;
 use crate::reading::{Faults, UNEQUAL_COLUMNS, repeated};
 
 /// Working files give optional tensors a `default_value`, which does no harm.
@@ -16,7 +17,7 @@ type Row = Vec<(DataType, Format)>;
 
 pub(super) struct Tensor {
     pub port: Port,
-    name: Span,
+    pub outline: PortOutline,
     /// With the span of its `type`. `None` if a fault in the lists has been reported.
     row: Option<(Row, Span)>,
 }
@@ -29,7 +30,8 @@ pub(super) fn read_all(items: &[Node], noun: &str, faults: &mut Faults) -> Vec<T
         let Some(tensor) = read(item, noun, faults) else { continue };
         match tensors.iter_mut().find(|earlier| earlier.port.name == tensor.port.name) {
             Some(earlier) => {
-                let (name, spans) = (&tensor.port.name, [earlier.name, tensor.name]);
+                let (name, spans) =
+                    (&tensor.port.name, [earlier.outline.name, tensor.outline.name]);
                 faults.add(|| repeated(noun, name, spans, "msopgen keeps the last"));
                 *earlier = tensor;
             }
@@ -49,7 +51,10 @@ fn read(item: &Node, noun: &str, faults: &mut Faults) -> Option<Tensor> {
     let (dtypes, row) = lists.read();
     let types = if dtypes.is_empty() { PortTypes::Any } else { PortTypes::Listed(dtypes) };
     let row = row.filter(|_| lists.sound).zip(item.get("type").map(Node::span));
-    Some(Tensor { port: Port { name: name.into(), kind, types }, name: name_span, row })
+    let span_of = |key| present(item, key).map_or(name_span, Node::span);
+    let outline =
+        PortOutline { name: name_span, kind: span_of("param_type"), dtypes: span_of("type") };
+    Some(Tensor { port: Port { name: name.into(), kind, types }, outline, row })
 }
 
 /// Reads the `type` and `format` of one tensor.

@@ -16,6 +16,7 @@ use opwright_report::{Content, Gap, Span, locate};
 pub use self::model::{
     Config, ConfigPort, OpDef, Plugin, Registration, Role, Source, Subject, Unread,
 };
+pub(crate) use self::op_def::{UNEQUAL_DYNAMIC_FORMATS, lacked_dtype};
 use crate::cpp::{Context, Read, Stuck, Token, Unit, preprocess};
 use crate::reading::{Faults, Sheet, not_text};
 

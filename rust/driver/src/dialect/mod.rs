@@ -1,5 +1,6 @@
 //! Telling apart the JSON files that describe ops, by which keys stand where.
 
+pub(crate) mod kernels;
 mod tokens;
 
 use std::io;

@@ -21,7 +21,8 @@ impl<'a> Verdict<'a> {
             Some(_) => Reach::Whole,
         };
         let chips = checker.chips().map(|chip| chip.family.as_str()).collect();
-        let setting = Setting { release: run.flags.release, reach, chips, user_keys: &[] };
+        let user_keys = checker.registry().onnx_ops().collect();
+        let setting = Setting { release: run.flags.release, reach, chips, user_keys };
         Self(run.model.onnx().map(|model| (model, Parser::new(model, setting))))
     }
 

@@ -15,6 +15,7 @@ use opwright_ir::{DataTypeSet, Name};
 use opwright_registry::{AttrSpec, Engine, KernelSpec, Port, PortSpec, PortTypes, Prototype};
 use opwright_report::{Span, quoted, rules};
 
+pub(crate) use self::chips::lacked_dtype;
 use self::draft::{Draft, Overrides, Ports, Settings};
 pub(super) use self::recorder::Recorder;
 use super::{Config, ConfigPort, OpDef, Reader, Subject, Unread};
