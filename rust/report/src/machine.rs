@@ -136,7 +136,9 @@ impl Report {
         let data = |text: &str| printable(text).replace('%', "%25");
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
         let annotation = |found: &Diagnostic| {
-            let file = found.file.as_ref().map(|file| format!("file={},", property(file)));
+            // GitHub finds a file by its name in the repository.
+            let file = found.file.as_ref().map(|file| file.replace(MAIN_SEPARATOR, "/"));
+            let file = file.map(|file| format!("file={},", property(&file)));
             let place =
                 found.line_and_column().map(|(line, col)| format!("line={line},col={col},"));
             // An annotation has one place, so the others go into its text.

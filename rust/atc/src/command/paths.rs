@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use opwright_report::{Diagnostic, Gap, grouped, quoted};
 
@@ -129,19 +129,25 @@ impl Command {
 
     /// The path to open, and the same with its links resolved.
     fn locate(&self, given: &str) -> Result<(PathBuf, PathBuf), Unread> {
+        const OUTSIDE: Unread = Unread::Skipped("outside the folder that is checked");
         let (Origin::Script { folder, within } | Origin::Entry { folder, within }) = &self.origin
         else {
             return Ok((given.into(), readable(Path::new(given))?));
         };
         let folder = folder.as_ref().ok_or(Unread::Skipped("the script's folder is not known"))?;
         let path = PathBuf::from_iter(folder.join(given).components());
+        let within = Path::new(".").join(within);
+        if !on_one_drive(&Path::new(".").join(&path), &within) {
+            return Err(OUTSIDE);
+        }
         // A script may build a whole path, but reports name files from the working folder.
         let here = std::env::current_dir().unwrap_or_default();
+        let path = if path.has_root() { absolute(&path).unwrap_or(path) } else { path };
         let path = path.strip_prefix(here).unwrap_or(&path).to_owned();
         let resolved = readable(&path).map_err(|_| Unread::Skipped("absent"))?;
-        match Path::new(".").join(within).canonicalize() {
+        match within.canonicalize() {
             Ok(within) if resolved.starts_with(&within) => Ok((path, resolved)),
-            _ => Err(Unread::Skipped("outside the folder that is checked")),
+            _ => Err(OUTSIDE),
         }
     }
 
@@ -176,6 +182,13 @@ enum Unread {
     Skipped(&'static str),
 }
 
+/// By spelling alone: asked about `//server/file`, Windows would log in there as the user.
+pub(crate) fn on_one_drive(path: &Path, other: &Path) -> bool {
+    let drive =
+        |path| Some(absolute(path).ok()?.components().next()?.as_os_str().to_ascii_uppercase());
+    drive(path) == drive(other)
+}
+
 fn readable(path: &Path) -> Result<PathBuf, Unread> {
     let kind = path.metadata().map_err(Unread::Failed)?;
     if kind.is_dir() {
@@ -186,4 +199,16 @@ fn readable(path: &Path) -> Result<PathBuf, Unread> {
         return Err(Unread::Skipped("no regular file"));
     }
     File::open(path).and_then(|_| path.canonicalize()).map_err(Unread::Failed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_windows_has_other_drives() {
+        assert!(on_one_drive(Path::new("/models"), Path::new(".")));
+        assert!(on_one_drive(Path::new("c:/a"), Path::new("C:/b")));
+        assert_eq!(on_one_drive(Path::new("//server/share/a"), Path::new(".")), !cfg!(windows));
+    }
 }

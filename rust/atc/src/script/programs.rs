@@ -1,6 +1,6 @@
 //! What the programs that a script starts do to its variables and its folder, and which are atc.
 
-use std::path::{Component, Path, PathBuf, absolute};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, absolute};
 
 use opwright_report::Span;
 
@@ -9,6 +9,7 @@ use super::test::decide;
 use super::value::{Certainty, Value};
 use super::walk::{Call, Flow, Walk};
 use super::words::is_atc;
+use crate::command::on_one_drive;
 
 /// They start the rest of their words as a command, in the same folder.
 const WRAPPERS: [&str; 11] = [
@@ -32,9 +33,15 @@ fn tidy(path: &Path) -> PathBuf {
 /// The script may be run from a copy elsewhere, so the names of folders here must cause no fault.
 fn whole_path(path: Option<&Path>) -> Value {
     let whole = path.and_then(|path| absolute(Path::new(".").join(path)).ok());
-    let whole = whole.and_then(|whole| tidy(&whole).into_os_string().into_string().ok());
+    let whole = whole.and_then(|whole| as_in_a_shell(&tidy(&whole)));
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "./_-".contains(c);
     whole.filter(|whole| whole.chars().all(is_plain)).map_or_else(Value::computed, Value::known)
+}
+
+/// On Windows, that is without the drive, which must be the working folder's.
+fn as_in_a_shell(whole: &Path) -> Option<String> {
+    let below_root = whole.strip_prefix(absolute("/").ok()?).ok()?;
+    Some(format!("/{}", below_root.to_str()?.replace(MAIN_SEPARATOR, "/")))
 }
 
 impl Walk<'_> {
@@ -105,7 +112,11 @@ impl Walk<'_> {
             _ => None,
         };
         // A page tells its reader to go to the folder that the page itself is in.
-        let is_there = |folder: &PathBuf| Path::new(".").join(folder).is_dir();
+        let is_there = |folder: &PathBuf| {
+            let folder = Path::new(".").join(folder);
+            let here = Path::new(".").join(self.state.folder.as_deref().unwrap_or(Path::new("")));
+            on_one_drive(&folder, &here) && folder.is_dir()
+        };
         if self.script.is_some() || target.as_ref().is_some_and(is_there) {
             self.spend(target.as_ref().map_or(0, |folder| folder.as_os_str().len()));
             self.state.folder = target;
