@@ -9,6 +9,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # The newest for which onnxruntime has wheels.
+  NEWEST_PYTHON: "3.14"
+
 jobs:
   wheel:
     strategy:
@@ -27,15 +31,14 @@ jobs:
           args: --release --locked --out dist
           # glibc 2.17, for the older distributions that Ascend hosts run.
           manylinux: "2014"
-      - name: Run the main jobs from the wheel
+      - name: Follow the tutorials with the wheel
         shell: bash
+        env:
+          # The last wheels of onnxruntime for Intel Macs are for Python 3.13.
+          NEWEST: ${{ matrix.os == 'macos-15-intel' && '3.13' || env.NEWEST_PYTHON }}
         run: |
-          pip install dist/*.whl
-          opwright check examples/ops.json --soc Ascend310P3
-          opwright check examples/broken.json || status=$?
-          test "$status" = 1
-          opwright convert examples/models/features.mindir features.air
-          opwright check features.air
+          pip install uv
+          python tools/try_install.py --python 3.10 --python "$NEWEST" dist/*.whl
       - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.os }}
@@ -46,6 +49,9 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The install from Git fetches from this checkout, so it must not be shallow.
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -53,13 +59,14 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - name: Run the main job from the sdist
+      - name: Follow the tutorials with the sdist, and with an install from Git
         run: |
-          pip install dist/*.tar.gz
-          opwright check examples/ops.json
+          pip install uv
+          python tools/try_install.py --python 3.10 --python "$NEWEST_PYTHON" \
+            dist/*.tar.gz "git+file://$PWD"
       - name: Compare the tag with the version
         if: startsWith(github.ref, 'refs/tags/')
-        run: test "$(opwright --version)" = "opwright ${GITHUB_REF_NAME#v}"
+        run: test -f "dist/opwright-${GITHUB_REF_NAME#v}.tar.gz"
       - uses: actions/upload-artifact@v7
         with:
           name: dist-source
