@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterable
 
@@ -65,6 +66,9 @@ class ForbiddenFileError(FileError, PermissionError):
 
 def file_error(path: str | os.PathLike[str], cause: OSError) -> FileError:
     """Our twin of an `OSError`, naming `path`."""
+    if os.name == "nt" and cause.errno == errno.EACCES and os.path.isdir(path):
+        # Windows says of a folder only that it may not be opened.
+        cause = OSError(errno.EISDIR, "")
     twins = {FileNotFoundError: MissingFileError, PermissionError: ForbiddenFileError}
     reason = os.strerror(cause.errno) if cause.errno else str(cause)
     return twins.get(type(cause), FileError)(cause.errno, reason, os.fspath(path))

@@ -114,10 +114,23 @@ def _drafted(output: Output) -> Iterator[Callable[[], object]]:
             _fill(draft, "xb", output)
             with suppress(FileNotFoundError):
                 shutil.copymode(final, draft)
-        yield lambda: draft.replace(final)
+        yield lambda: _replace(final, draft)
     finally:
         with suppress(OSError):
+            _unlock(draft)
             draft.unlink()
+
+
+def _replace(final: Path, draft: Path) -> None:
+    with suppress(FileNotFoundError):
+        _unlock(final)
+    draft.replace(final)
+
+
+def _unlock(path: Path) -> None:
+    """Windows neither replaces nor deletes a read-only file."""
+    if os.name == "nt" and not os.access(path, os.W_OK):
+        path.chmod(stat.S_IWRITE)
 
 
 def _fill(path: StrPath, mode: Literal["wb", "xb"], output: Output) -> None:
