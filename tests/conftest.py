@@ -1,6 +1,7 @@
 import contextlib
 import io
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,32 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).absolute().parents[2] / "shared"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared" in item.fixturenames:
+            item.add_marker("shared")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    return report if item.get_closest_marker("may_skip") else _never_skipped_in_ci(report)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _never_skipped_in_ci((yield))
+
+
+def _never_skipped_in_ci(report):
+    """Every test can run on Linux, so a skip there means that data or a program is missing."""
+    is_skipped = report.skipped and not hasattr(report, "wasxfail")
+    if is_skipped and os.environ.get("CI") and sys.platform == "linux":
+        report.outcome, report.longrepr = "failed", f"CI allows no skip. {report.longrepr[2]}"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +77,8 @@ def _plain_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("ASCEND_", "FORCE_COLOR"))]:
             patch.delenv(name)
+        # On Windows, a child would write to its pipes in the machine's code page.
+        patch.setenv("PYTHONIOENCODING", "utf-8")
         yield
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import opwright as ow
+from support.machine import symlink
 from support.prototypes import entry, header, tensor, write
 
 ROOT = Path(__file__).parents[1]
@@ -184,7 +185,7 @@ def test_configs_must_agree_on_the_format(cli):
         lambda path: path.write_text("[tool.opwright]\nstrict = true", "utf-16"),
         lambda path: path.write_text("[tool]\nopwright = 1", "utf-8"),
         lambda path: path.write_text("a = " + "[" * 100_000, "utf-8"),
-        lambda path: path.symlink_to("gone"),
+        lambda path: symlink(path, "gone"),
         Path.mkdir,
     ],
 )

@@ -27,3 +27,10 @@ def test_an_install_leaves_numpy_1_alone(python, platform):
         if needed.name == "ml_dtypes":
             # These require NumPy 2.
             assert not list(needed.specifier.filter(["0.6.0", "0.7.0"]))
+
+
+def test_every_dependency_has_a_lower_bound():
+    """`.ci/run` installs those versions, and runs the tests on them."""
+    groups = [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]
+    for needed in (Requirement(line) for group in groups for line in group):
+        assert needed.name == "opwright" or ">=" in str(needed.specifier), needed

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import opwright as ow
+from support.machine import files_in, symlink
 from support.prototypes import entry, header, msopgen, tensor, write
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -50,7 +51,7 @@ def test_what_looks_like_ours_and_is_passed_over_is_noted(cli, name, content, re
     path = Path("deep", name)
     if content is None:
         path.parent.mkdir()
-        path.symlink_to("gone")
+        symlink(path, "gone")
     else:
         write(path, content)
     status, report = checked(cli, ".")
@@ -64,8 +65,8 @@ def test_unrelated_files_make_no_note():
     for name, content in {"mkdocs.yml": "nav: []", "a.json": '{"a": [', "a.txt": ""}.items():
         write(Path(name), content)
     write(Path("kernel_meta/add.json"), {"op_list": [{"input_desc": [tensor([2])]}]})
-    Path("a.png").symlink_to("gone")
-    Path("loop").symlink_to(".")
+    symlink(Path("a.png"), "gone")
+    symlink(Path("loop"), ".")
     report = ow.check(".")
     assert report.ok and report.notes == []
 
@@ -73,7 +74,7 @@ def test_unrelated_files_make_no_note():
 def test_a_link_to_a_folder_elsewhere_is_noted_and_searched_if_named():
     write(Path("there/bad.json"), BAD)
     write(Path("here/good.json"), GOOD)
-    Path("here/link").symlink_to("../there")
+    symlink(Path("here/link"), "../there")
     assert ow.check("here").ok and "link" in ow.check("here").notes[0]
     assert not ow.check("here/link").ok
 
@@ -280,10 +281,10 @@ def test_loading_a_folder_notes_what_it_passed_over(cli):
 
 
 def test_real_files_are_never_taken_for_another_kind(shared):
-    for path in (shared / "real/aipp").iterdir():
+    for path in files_in(shared / "real/aipp"):
         assert ow.check(path).op_count == 1, path.name
     lists = shared / "real/oplists"
-    assert ow.check(lists).op_count == sum(ow.check(path).op_count for path in lists.iterdir())
+    assert ow.check(lists).op_count == sum(ow.check(path).op_count for path in files_in(lists))
 
 
 @pytest.mark.parametrize("code", ["E10099", "e1002", "W10027", "E100270"])

@@ -9,6 +9,7 @@ import pytest
 
 import opwright as ow
 from support.atc import RELU, REQUIRED, write_files
+from support.machine import symlink
 
 MIXED = "--precision_mode=allow_mix_precision"
 
@@ -75,7 +76,7 @@ def test_the_chip_and_the_precision_mode_reach_the_kernel_check(shared, cli):
 @pytest.mark.skipif(sys.platform != "linux", reason="atc runs only on Linux")
 def test_the_rule_for_paths_holds_for_the_resolved_path():
     write_files({"v1+2/model.onnx": RELU, "file": ""})
-    os.symlink("v1+2/model.onnx", "link.onnx")
+    symlink("link.onnx", "v1+2/model.onnx")
     assert found("--model=link.onnx")[1:] == [("flag-path", "E10001")]
     assert found("--output=file/net")[1:] == [("flag-path", "E10001")]
     os.chdir("v1+2")

@@ -1,18 +1,17 @@
 """The generated C++ compiles, and means what the prototype says."""
 
 import ast
-import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import opwright as ow
 from opwright import codegen
 from support.codegen import AWKWARD, F16, F32, I32, I64, ORDERED
+from support.machine import needs_gxx
 
-pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")
+pytestmark = needs_gxx
 
 INCLUDE = Path(__file__).with_name("include")
 OPTIONAL, REQUIRED, DYNAMIC = range(3)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from opwright import codegen
+from support.machine import symlink
 
 EXAMPLES = Path(__file__).parents[2] / "examples/custom_ops"
 TREE = EXAMPLES.with_name("op_yaml")
@@ -190,7 +191,7 @@ def test_no_name_leads_out_of_the_folder(name):
 
 def test_no_link_leads_out_of_the_folder():
     os.mkdir("out")
-    os.symlink("../elsewhere", "out/b")
+    symlink("out/b", "../elsewhere")
     with pytest.raises(ValueError, match="leads out"):
         codegen.Files({"a": "", "b": ""}).write("out")
     assert os.listdir() == ["out"] and os.listdir("out") == ["b"]

@@ -14,6 +14,9 @@ from types import SimpleNamespace
 import pytest
 
 from opwright.codegen import op_yaml
+from support.machine import needs_gxx
+
+pytestmark = needs_gxx
 
 HOST = Path(__file__).parent / "yaml_host"
 MODULES = ("toy_framework", "_op_api", "functional_overload", "_tensor_docs", "_tensor_cpp_method")
@@ -22,8 +25,8 @@ MODULES = ("toy_framework", "_op_api", "functional_overload", "_tensor_docs", "_
 def compile_together(folder, sources, *flags):
     """As one unit, which reads the standard library once."""
     include = Path(sysconfig.get_paths()["include"])
-    if not shutil.which("g++") or not (include / "Python.h").exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs g++ and Python.h")
+    if not (include / "Python.h").exists():
+        pytest.skip("it needs Python.h")
     (folder / "unit.cpp").write_text(
         "".join(f'#include "{source}"\n' for source in sources), "utf-8"
     )
@@ -241,6 +244,7 @@ def test_the_list_of_methods(built):
     assert "dangling" not in in_cpp
 
 
+@pytest.mark.may_skip
 @pytest.mark.skipif(not os.environ.get("SLOW_TESTS"), reason="set SLOW_TESTS=1 to run it")
 def test_the_whole_of_mindspores_tree_compiles(shared, tmp_path):
     root = shared / "real/mindspore-yaml/ops"

@@ -4,7 +4,6 @@ import html
 import io
 import json
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -12,6 +11,7 @@ import pytest
 
 import opwright as ow
 from opwright._cli import main
+from support.machine import BROWSER
 
 HOSTILE = '</script><img src=x onerror="document.title=1">\x1b[2J\\'
 
@@ -98,7 +98,7 @@ def test_the_page_needs_nothing_else(cli, faulty):
     assert data["nodes"][found["node"]]["op_type"] == "MatMulV2"
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium")
+@pytest.mark.skipif(not BROWSER, reason="there is no Chromium or Chrome")
 def test_the_page_works_in_a_browser(cli, faulty, tmp_path):
     steps = """<script>
         search.value = "type:matmulv2 script"; runSearch();
@@ -110,7 +110,7 @@ def test_the_page_works_in_a_browser(cli, faulty, tmp_path):
     page = tmp_path / "net.html"
     page.write_text(cli("show", faulty, "--format", "html").out.replace("</body>", steps), "utf-8")
     flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path}/profile", page.as_uri()]
+    command = [BROWSER, *flags.split(), f"--user-data-dir={tmp_path}/profile", page.as_uri()]
     dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
     panel = re.search(r"<aside.*</aside>", dom)[0]
     assert "<title>1 error</title>" in dom

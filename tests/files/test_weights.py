@@ -5,6 +5,7 @@ import pytest
 
 import opwright as ow
 from support import ge_proto
+from support.machine import symlink
 
 DESC = 'dtype: DT_UINT8 shape { dim: 4 } layout: "ND"'
 
@@ -37,7 +38,7 @@ def folder(tmp_path):
         "version https://git-lfs.github.com/spec/v1\nsize 4\n", "utf-8"
     )
     (tmp_path / "outside").write_bytes(b"ABCDEFGH")
-    (folder / "link").symlink_to(tmp_path / "outside")
+    symlink(folder / "link", tmp_path / "outside")
     return folder
 
 

@@ -4,6 +4,7 @@ import pytest
 import opwright as ow
 from opwright import ops
 from support.graph import F32, branching, const, data, desc, faults, op, relu_graph, with_input
+from support.machine import files_in
 
 
 def test_the_first_node_at_fault_is_blamed_with_its_producers():
@@ -145,7 +146,7 @@ def has_rule(node):
 
 
 def test_real_dumps_give_no_error_and_their_shapes_are_reproduced(shared):
-    for path in sorted((shared / "real/dumps").glob("*.txt")):
+    for path in files_in(shared / "real/dumps", "*.txt"):
         graph = ow.load(path)
         report = ow.check(graph)
         assert set(faults(report)) <= {("unlisted-dtype", "data_0_huawei_aipp")}

@@ -6,6 +6,7 @@ from google.protobuf import text_format
 
 import opwright as ow
 from support import ge_proto
+from support.machine import files_in
 
 
 def as_dump(model, folder):
@@ -35,7 +36,7 @@ def dense(rows, first="Relu"):
 
 
 def test_the_graphs_that_ge_built_are_sound_as_dumps(shared, tmp_path):
-    for path in (shared / "cases/graphs").glob("*.air"):
+    for path in files_in(shared / "cases/graphs", "*.air"):
         assert ow.check(as_dump(ge_proto.decode(path), tmp_path)).diagnostics == [], path.name
 
 

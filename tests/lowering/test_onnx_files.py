@@ -11,6 +11,7 @@ import pytest
 import opwright as ow
 from opwright import _progress
 from support.lowering import messages, write_model
+from support.machine import symlink
 
 WEIGHT = np.arange(8192, dtype=np.float32)
 ADD = "net (float[8192] x) => (float[8192] y) { y = Add(x, w) }"
@@ -179,7 +180,7 @@ def test_long_work_shows_progress_only_on_a_terminal(tmp_path, monkeypatch, caps
 def test_a_link_may_not_lead_out_of_the_folder(external):
     inner = external.parent / "inner"
     inner.mkdir()
-    (inner / "weights.bin").symlink_to("../weights.bin")
+    symlink(inner / "weights.bin", "../weights.bin")
     copy = inner / "model.onnx"
     copy.write_bytes(external.read_bytes())
     assert "outside the model's folder" in faults(copy)
@@ -189,7 +190,7 @@ def test_a_cache_links_the_model_and_its_data_into_one_folder(external):
     snapshot = external.parent / "snapshot"
     snapshot.mkdir()
     for name in "model.onnx", "weights.bin":
-        (snapshot / name).symlink_to(f"../{name}")
+        symlink(snapshot / name, f"../{name}")
     assert ow.check(snapshot / "model.onnx").ok
 
 

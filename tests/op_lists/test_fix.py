@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import opwright as ow
+from support.machine import symlink
 from support.op_lists import attr, entry, rules_of, tensor, text_of
 
 GOOD = text_of([entry()], indent=2)
@@ -97,7 +98,7 @@ def test_every_other_byte_stays_and_so_do_the_mode_and_a_link(cli, path, tmp_pat
 
     path.write_bytes(as_saved(BAD))
     path.chmod(0o640)
-    (link := tmp_path / "link.json").symlink_to(path)
+    symlink(link := tmp_path / "link.json", path)
     status, out, _ = cli("check", "--fix", link)
     assert (status, out) == (0, f"note: {link}: fixed 2 faults\nchecked 1 op: no errors\n")
     assert path.read_bytes() == as_saved(GOOD)

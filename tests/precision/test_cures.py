@@ -8,6 +8,7 @@ from onnx import numpy_helper
 import opwright as ow
 from opwright._precision.float16 import Float16, as_hf32, error_of
 from support.float16 import LOG_EXP, RMS_NORM, model, near, second_opinion
+from support.machine import symlink
 from support.parser import parse, save, under_atc
 
 SATURATING, INFINITE = CHIPS = ("Ascend310P3", "Ascend910B1")
@@ -240,7 +241,7 @@ def test_weights_may_lie_in_another_file_behind_links(tmp_path):
     blobs.mkdir()
     onnx.save(net, blobs / "m.onnx", save_as_external_data=True, location="w", size_threshold=0)
     for name in ("m.onnx", "w"):
-        (tmp_path / name).symlink_to(blobs / name)
+        symlink(tmp_path / name, blobs / name)
     assert ow.precision(tmp_path / "m.onnx", SATURATING).keep == ("grow",)
 
 

@@ -8,6 +8,7 @@ import opwright as ow
 from opwright import DataType, Format, TensorDesc
 from opwright._core import driver
 from opwright._registry import resolve
+from support.machine import symlink
 from support.prototypes import entry, header, msopgen, names, port, tensor, write
 
 HEADERS = "opp/built-in/op_proto/inc"
@@ -135,7 +136,7 @@ def test_a_folder_is_searched_and_unrelated_files_are_skipped(toolkit, tmp_path)
     write(tmp_path / "list.json", [entry("Listed", [tensor([1])], [])])
     write(tmp_path / "settings.json", "// not JSON")
     write(tmp_path / "notes.txt", header("Noted"))
-    (tmp_path / "a/loop").symlink_to(tmp_path)
+    symlink(tmp_path / "a/loop", tmp_path)
     registry = ow.Registry()
     assert registry.load(tmp_path).diagnostics == []
     new = registry.keys() - ow.Registry().keys()

@@ -51,6 +51,7 @@ def normalised(record):
     return record
 
 
+@pytest.mark.may_skip
 @pytest.mark.skipif(not TOOLKIT, reason="OPWRIGHT_TEST_TOOLKIT is not set")
 def test_every_prototype_agrees_with_the_recorded_signature(shared):
     lines = (shared / "facts/signatures.jsonl").read_text("utf-8").splitlines()

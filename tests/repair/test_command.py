@@ -10,6 +10,7 @@ import pytest
 import opwright as ow
 from opwright.repair import storage
 from opwright.repair.repairs import spell_out
+from support.machine import symlink
 from support.parser import parse, save
 from support.repair import assert_close, mended, run, weighted
 
@@ -140,7 +141,7 @@ def test_weights_that_cannot_be_read_are_a_clear_error(cli, source, tmp_path, fa
     weights = tmp_path / "w.bin"
     if fault == "outside":
         source = source.rename((tmp_path / "in").mkdir() or tmp_path / "in" / "model.onnx")
-        (tmp_path / "in" / "w.bin").symlink_to(weights)
+        symlink(tmp_path / "in" / "w.bin", weights)
     else:
         weights.write_bytes(b"1234") if fault == "short" else weights.unlink()
     done = cli("fix", source, "-o", tmp_path / "out.onnx")

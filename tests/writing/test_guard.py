@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import opwright as ow
 from opwright._output_kinds import TEXT_GRAPH
 from opwright._writing import Guard, Output
+from support.machine import symlink
 from support.weights import contents, weighted
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -115,10 +116,9 @@ def test_a_positional_output_of_another_kind_is_written_again(cli):
     assert [cli("convert", "a.air", "a.txt").status for _ in "12"] == [0, 0]
 
 
-@posix
-@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize("link", [Path.hardlink_to, symlink])
 def test_an_input_is_known_through_a_link(refused, link):
-    link("a.air", "b.air")
+    link(Path("b.air"), "a.air")
     refused("convert a.air -o b.air", "would replace the input")
 
 
@@ -179,7 +179,7 @@ def test_a_failed_write_leaves_the_old_files_and_nothing_else(tmp_path):
 def test_a_link_and_a_mode_survive():
     real, link = Path("real"), Path("link")
     real.touch(mode=0o600)
-    link.symlink_to(real)
+    symlink(link, real)
     Guard().write([Output(link, None, b"new")])
     assert link.is_symlink() and real.read_bytes() == b"new"
     assert real.stat().st_mode & 0o777 == 0o600

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import opwright as ow
+from support.machine import symlink
 from support.weights import computed, contents, weighted
 
 RELEASED = Path(__file__).with_name("saved_by_0.1.0")
@@ -67,14 +68,14 @@ def test_a_weight_file_that_was_changed_is_left_to_its_model(model):
 def test_a_model_saved_through_a_link_opens_under_both_names(model):
     os.mkdir("v1")
     model(b"old").save("v1/net.air")
-    os.symlink("v1/net.air", "latest.air")
+    symlink("latest.air", "v1/net.air")
     model(b"new").save("latest.air")
     assert computed("latest.air") == computed("v1/net.air") == [b"new"]
 
 
 @posix
 def test_weights_are_not_saved_where_they_would_not_be_read(model, tmp_path_factory):
-    os.symlink(tmp_path_factory.mktemp("elsewhere"), "air_weight")
+    symlink("air_weight", tmp_path_factory.mktemp("elsewhere"))
     with pytest.raises(ow.Error, match="air_weight leads out"):
         model(b"data").save("net.air")
 

@@ -78,11 +78,10 @@ fn normalize(value: &mut Value) {
 }
 
 #[test]
+#[ignore = "it reads ../shared: pass --include-ignored, as .ci/run does"]
 fn built_in_prototypes_match_the_toolkit() {
-    let Ok(lines) = std::fs::read_to_string(SIGNATURES) else {
-        assert!(std::env::var_os("CI").is_none(), "{SIGNATURES} is missing");
-        return eprintln!("skipped: {SIGNATURES} is missing");
-    };
+    let lines = std::fs::read_to_string(SIGNATURES).expect(SIGNATURES);
+    assert!(!lines.is_empty());
     for line in lines.lines() {
         let mut expected: Value = serde_json::from_str(line).unwrap();
         let built_in = opwright_ops::registry().get(expected["op"].as_str().unwrap()).expect(line);
