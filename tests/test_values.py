@@ -115,9 +115,16 @@ def test_shared_bytes_outlive_their_source_and_their_tensor():
         array.flags.writeable = True
 
 
-@pytest.mark.parametrize("data", [b"ac", bytearray(b"ac"), memoryview(b"abc")[::2]], ids=type)
+@pytest.mark.parametrize("data", [b"ac", bytearray(b"ac"), memoryview(b"abc")[::2]])
 def test_any_buffer_of_bytes_makes_a_tensor(data):
     assert ow.Tensor.from_bytes(ow.TensorDesc([2], "uint8"), data).tobytes() == b"ac"
+
+
+def test_a_tensor_gives_its_bytes():
+    tensor = ow.Tensor(np.int16([1, 2]))
+    assert bytes(tensor) == np.asarray(tensor).tobytes() == b"\1\0\2\0"
+    other = ow.Tensor.from_bytes(ow.TensorDesc([4], "uint8"), tensor)
+    assert np.shares_memory(other.numpy(), tensor.numpy())
 
 
 def test_bytes_must_fill_the_desc():

@@ -57,24 +57,10 @@ def to_tensor(value: ArrayLike) -> Tensor:
     return Tensor.from_bytes(TensorDesc(array.shape, data_type), data.data)
 
 
-class _Memory:
-    """Lends the bytes of a tensor to NumPy, read-only. The array keeps this object alive."""
-
-    def __init__(self, tensor: Tensor) -> None:
-        self._owner = tensor
-        address, size = tensor._memory()
-        self.__array_interface__ = {
-            "version": 3,
-            "typestr": "|u1",
-            "shape": (size,),
-            "data": (address, True),
-        }
-
-
 def to_array(tensor: Tensor) -> NDArray[Any]:
     desc = tensor.desc
     dtype, bits, count = numpy_dtype(desc.data_type), _BITS[desc.data_type], math.prod(desc.shape)
-    data = np.asarray(_Memory(tensor))
+    data = np.asarray(tensor)
     if min(desc.shape, default=0) < 0 or data.size != (count * bits + 7) // 8:
         raise InvalidValueError(f"{data.size} bytes do not make a tensor of {desc}")
     if bits < 8:

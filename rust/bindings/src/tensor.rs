@@ -5,7 +5,7 @@ use opwright_ir::Tensor;
 use opwright_report::counted;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyDict};
 
 use crate::buffer::bytes_from_py;
 use crate::desc::{PyTensorDesc, desc_from_py};
@@ -71,12 +71,26 @@ impl PyTensor {
     /// Takes any number of bytes: a file may hold a constant that contradicts its desc.
     #[staticmethod]
     fn _restore(desc: PyTensorDesc, data: &Bound<PyAny>) -> PyResult<Self> {
-        Ok(Self(Tensor::new(desc.0, bytes_from_py(data)?)))
+        let data = match data.cast::<Self>() {
+            Ok(other) => other.get().0.data.clone(),
+            Err(_) => bytes_from_py(data)?,
+        };
+        Ok(Self(Tensor::new(desc.0, data)))
     }
 
-    /// The address and the size of the data, which stays in place as long as this object lives.
-    fn _memory(&self) -> (usize, usize) {
-        (self.0.data.as_ptr().expose_provenance(), self.0.data.len())
+    fn __bytes__<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        self.tobytes(py)
+    }
+
+    /// Lends the bytes to NumPy, read-only. The array keeps this frozen owner of them alive.
+    #[getter]
+    fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (data, interface) = (&self.0.data, PyDict::new(py));
+        interface.set_item("version", 3)?;
+        interface.set_item("typestr", "|u1")?;
+        interface.set_item("shape", (data.len(),))?;
+        interface.set_item("data", (data.as_ptr().expose_provenance(), true))?;
+        Ok(interface)
     }
 }
 
