@@ -31,7 +31,7 @@ MODULES = {
     "opwright.lowering": """
         Attr Call Custom Handle RefusalError Row converters lower lowers op op_outputs register
     """,
-    "opwright.codegen": "Files api functions msopgen opdef oplist proto python schema",
+    "opwright.codegen": "Files Project api functions msopgen opdef oplist project proto python schema",
     "opwright.codegen.op_yaml": "OpYamlError Tree api check_tree functions load_tree",
 }
 

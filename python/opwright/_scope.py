@@ -33,6 +33,8 @@ class RegistryState(core.Registry):
         self._toolkits: tuple[str, ...] = other._toolkits if other else ()
         self._scripts: tuple[Script, ...] = other._scripts if other else ()
         self._declared: dict[str, Declaration] = dict(other._declared) if other else {}
+        self._rules: dict[str, Declaration] = dict(other._rules) if other else {}
+        """The newest Python rule of each op type, from loaded files too."""
         return self
 
 
@@ -52,6 +54,7 @@ class Scope:
             kept = self.declarations.declare(
                 descriptor, descriptor.descriptor_key, new.source, new.prototype, new, self.registry
             )
+            self.registry._rules[descriptor.op_type] = new
             if SCOPE.get() is DEFAULT:
                 self.registry._declared[descriptor.op_type] = new
         return kept
@@ -66,6 +69,7 @@ class Scope:
             self.declarations = core.Declarations()
             self.registry._take_definitions_of(self._before)
             self.registry._declared = dict(self._before._declared)
+            self.registry._rules = dict(self._before._rules)
 
 
 DEFAULT = Scope(RegistryState()._start_from(None))

@@ -42,7 +42,7 @@ class Guard:
     """
 
     def __init__(self, *, force: bool = False, first_argument: StrPath | None = None) -> None:
-        self._force = force
+        self.is_forced = force
         self._first_argument = first_argument
         self._inputs: set[tuple[int, int]] = set()
 
@@ -61,7 +61,7 @@ class Guard:
                 return None
             if stat.S_ISDIR(status.st_mode):
                 raise OSError(errno.EISDIR, "")
-        if self._force or not stat.S_ISREG(status.st_mode):
+        if self.is_forced or not stat.S_ISREG(status.st_mode):
             return None
         if _identity(status) in self._inputs:
             return "the output would replace the input"

@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import cast
 
 import opwright.codegen as codegen
 from opwright._cli import FAULTY_INPUT
@@ -29,6 +30,15 @@ from opwright.codegen._templates import built_in_templates
 _STANDARD_OUTPUT = (None, "-", "/dev/stdout")
 _SEPARATORS = (os.sep, "/")
 _UNNAMED_FILE = "output"
+_UNWRITTEN = {
+    "new": ("stale:", " (missing)"),
+    "stale": ("stale:", ""),
+    "yours": ("kept", " (yours)"),
+    "edited": (
+        "kept",
+        " (generated, then edited: remove its checksum line to make it yours, or pass --force)",
+    ),
+}
 
 
 def run(args: Namespace) -> int:
@@ -47,10 +57,9 @@ def run(args: Namespace) -> int:
         guard = guard_from(args, registry)
         with users_code():
             files = _from_prototypes(args, ops, registry, file_name)
-    for note in files.notes:
-        print(printable(f"note: {note}"), file=sys.stderr)
-    if args.strict and files.notes:
-        print("error: --strict allows no notes, so nothing is written", file=sys.stderr)
+    if args.kind == "project":
+        return _update_project(args, cast("codegen.Project", files), guard)
+    if not _print_notes(args, files.notes):
         return FAULTY_INPUT
     if folder is None:
         print_text("".join(files.values()), is_data=True)
@@ -60,11 +69,37 @@ def run(args: Namespace) -> int:
     return FAULTY_INPUT if args.check and paths else 0
 
 
+def _print_notes(args: Namespace, notes: Sequence[str]) -> bool:
+    """Whether to go on."""
+    for note in notes:
+        print(printable(f"note: {note}"), file=sys.stderr)
+    if args.strict and notes:
+        print("error: --strict allows no notes, so nothing is written", file=sys.stderr)
+    return not (args.strict and notes)
+
+
+def _update_project(args: Namespace, project: codegen.Project, guard: Guard) -> int:
+    steps = project._steps(args.output)
+    if not _print_notes(args, project._notes_on(steps)):
+        return FAULTY_INPUT
+    written = [] if args.check else project._take(steps, guard)
+    for path, state, is_start, *_ in steps:
+        if state == "current":
+            continue
+        verb, remark = ("wrote", "") if path in written else _UNWRITTEN[state]
+        if is_start and path in written:
+            remark = " (a starting point)"
+        print(printable(f"{verb} {shown_path(path)}{remark}"))
+    _report("", [], "up to date", sum(step.state == "current" for step in steps))
+    is_stale = any(step.state not in ("current", "yours") for step in steps)
+    return FAULTY_INPUT if args.check and is_stale else 0
+
+
 def _destination(args: Namespace) -> tuple[Path | None, str | None]:
     """The folder, unless it is standard output, and the name if all goes into one file."""
     if args.output == "":
         raise InvalidValueError("expected a path for -o, found an empty string")
-    if args.kind in FROM_YAML:
+    if args.kind in (*FROM_YAML, "project"):
         if args.output in _STANDARD_OUTPUT:
             raise InvalidValueError(f"`gen {args.kind}` writes several files: name a folder for -o")
         return Path(args.output), None
@@ -89,7 +124,7 @@ def _from_yaml(args: Namespace) -> Files:
 def _from_prototypes(
     args: Namespace, ops: list[Prototype], registry: Registry, file_name: str | None
 ) -> Files:
-    named: dict[str, object] = {}
+    named: dict[str, object] = {} if args.kind == "project" else {"file_name": file_name}
     if "dtype" in args:
         named["dtypes"] = [word for flag in args.dtype for word in flag.split(",")]
     if "soc" in args:
@@ -98,7 +133,7 @@ def _from_prototypes(
         named |= {"shapes": args.shape, "formats": args.input_format}
         named |= {"attrs": _pairs(args.attr), "constants": _pairs(args.const)}
     generate: Callable[..., Files] = getattr(codegen, args.kind)
-    return generate(ops, registry=registry, templates=args.templates, file_name=file_name, **named)
+    return generate(ops, registry=registry, templates=args.templates, **named)
 
 
 def _chosen_ops(args: Namespace) -> tuple[list[Prototype], Registry]:

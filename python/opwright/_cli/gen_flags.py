@@ -8,6 +8,7 @@ from opwright._cli.options import add_registry_flags
 from opwright._cli.writing import add_force_flag
 
 _FORMS = {
+    "project": "a whole operator project",
     "proto": "a REG_OP header",
     "opdef": "an AscendC OpDef class",
     "msopgen": "msopgen's JSON",
@@ -56,10 +57,10 @@ def _configure_form(parser: ArgumentParser, kind: str) -> None:
     )
     if kind == "oplist":
         _add_case_flags(parser)
-    elif kind in ("opdef", "msopgen"):
+    elif kind in ("project", "opdef", "msopgen"):
         _add_repeatable(parser, "--dtype", "NAME", "a dtype for the ports that list none")
-    if kind in ("opdef", "oplist"):
-        purpose = "to build for" if kind == "opdef" else "that must take each entry"
+    if kind in ("project", "opdef", "oplist"):
+        purpose = "that must take each entry" if kind == "oplist" else "to build for"
         parser.add_argument(
             "--soc",
             "--soc_version",
@@ -68,7 +69,7 @@ def _configure_form(parser: ArgumentParser, kind: str) -> None:
             help=f"a chip {purpose} (repeatable)",
         )
     add_registry_flags(parser)
-    _add_output_flags(parser)
+    _add_output_flags(parser, folder_only=kind == "project")
 
 
 def _add_case_flags(parser: ArgumentParser) -> None:

@@ -83,10 +83,18 @@ opwright convert net.onnx net.air --input_shape x:1,3,224,224
 opwright convert net.air ops.json
 """,
     "opwright gen": """
+# Write or update an operator project for each op in a Python file.
+opwright gen project my_ops.py --soc Ascend910B1 -o ops
 # Write a REG_OP header for each op in a Python file.
 opwright gen proto my_ops.py -o op_proto/
 # Write an op list that tries Add on two shapes.
 opwright gen oplist Add --shape 8,16 --shape 1024 -o ops.json
+""",
+    "opwright gen project": """
+# Write or update an operator project for each op in a Python file.
+opwright gen project my_ops.py --soc Ascend910B1 -o ops
+# In CI: fail if a generated file is stale.
+opwright gen project my_ops.py --soc Ascend910B1 -o ops --check
 """,
     "opwright gen proto": """
 # Write a REG_OP header for each op in a Python file.

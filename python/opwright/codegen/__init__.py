@@ -7,13 +7,26 @@ from typing import TYPE_CHECKING
 
 from opwright._lazy import lazy_exports as _lazy_exports
 
-__all__ = ["Files", "api", "functions", "msopgen", "opdef", "oplist", "proto", "python", "schema"]
+__all__ = [
+    "Files",
+    "Project",
+    "api",
+    "functions",
+    "msopgen",
+    "opdef",
+    "oplist",
+    "project",
+    "proto",
+    "python",
+    "schema",
+]
 
 if TYPE_CHECKING:
     from opwright.codegen._files import Files
     from opwright.codegen._msopgen import msopgen
     from opwright.codegen._opdef import opdef
     from opwright.codegen._oplist import oplist
+    from opwright.codegen._project import Project, project
     from opwright.codegen._proto import proto
     from opwright.codegen._python import python
     from opwright.codegen._schema import schema
@@ -25,6 +38,7 @@ else:
         "_msopgen": ("msopgen",),
         "_opdef": ("opdef",),
         "_oplist": ("oplist",),
+        "_project": ("Project", "project"),
         "_proto": ("proto",),
         "_python": ("python",),
         "_schema": ("schema",),

@@ -69,18 +69,28 @@ class Files(Mapping[str, str]):
         return [change.path for change in changes]
 
     def _changes(self, given: str | os.PathLike[str]) -> Iterator[_Change]:
-        folder = Path(checked_path(given))
-        nearest = next(filter(os.path.exists, (folder, *folder.parents)), os.curdir)
-        if not os.path.isdir(nearest):
-            raise file_error(folder, OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)))
+        folder = output_folder(given)
         for name, text in self.items():
             path, content = folder / name, text.encode()
-            if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
-                raise InvalidValueError(f"{path}: a link leads out of the output folder")
-            new = Generated.of(content)
-            old = Generated.of(read_file(path)) if os.path.isfile(path) else None
+            new, old = Generated.of(content), found_at(path, folder)
             if old != new:
                 yield _Change(path, new, content, is_stale=old is None or old.body != new.body)
+
+
+def output_folder(given: str | os.PathLike[str]) -> Path:
+    """It need not exist yet."""
+    folder = Path(checked_path(given))
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)), os.curdir)
+    if not os.path.isdir(nearest):
+        raise file_error(folder, OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)))
+    return folder
+
+
+def found_at(path: Path, folder: Path) -> Generated | None:
+    """What an output in `folder` would replace."""
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise InvalidValueError(f"{path}: a link leads out of the output folder")
+    return Generated.of(read_file(path)) if os.path.isfile(path) else None
 
 
 class _Change(NamedTuple):
