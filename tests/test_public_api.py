@@ -44,7 +44,8 @@ CLASSES = {
     """,
     "Registry": "copy get items keys load values",
     "Prototype": """
-        attrs columns inputs kernels onnx_ops op_type origin outputs shape_rule subgraphs symbols tier
+        attrs columns inputs kernels onnx_ops op_type origin outputs shape_rule subgraphs symbols
+        tier
     """,
     "Target": """
         built_in_tables cann_version kernel_counts kind name soc storage_shape storage_size toolkit

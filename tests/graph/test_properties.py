@@ -88,8 +88,10 @@ def test_plain_nodes_come_out_as_drafts_do():
         return [(value.elements, value.uses) for value in node.outputs], portrait(graph)
 
     added = 0
-    common = {name: op for name, op in ow.Registry().items() if op.origin == "built-in"}
-    for op_type, prototype in common.items():
+    built_in = [op for op in ow.Registry().values() if op.tier == "built-in"]
+    # The rare ops share most of their code, so a sample of them is enough.
+    chosen = [op for op in built_in if op.origin == "built-in"] + built_in[::16]
+    for op_type, prototype in {op.op_type: op for op in chosen}.items():
         for attempt in range(6):
             case = f"{op_type}{attempt}", op_type, len(prototype.inputs)
             short = outcome(*case)

@@ -73,6 +73,11 @@ def test_lists_line_up_and_a_variable_follows_its_port():
     assert settings["opFile.value"] == "pick" and "precision_reduce.flag" not in settings
 
 
+def test_an_input_that_is_read_on_the_host_is_nd():
+    kernel = AiCore(formats={"x, index": "NCHW"}, marks={"index": Mark.VALUE_DEPEND})
+    assert combinations(declare(kernel).kernels[0])[0] == "FLOAT:NCHW INT32 FLOAT"
+
+
 def test_a_promotion_is_worked_out():
     a, b = DTypeVar("A", "float16", "int8"), DTypeVar("B", "float32", "uint8")
 

@@ -24,6 +24,7 @@ from opwright.codegen._layout import Bracketed
 from opwright.codegen._notes import in_backticks, left_out, spelled_names, unwritten
 from opwright.codegen._python_kernels import KernelCalls, shared_marks
 from opwright.custom_op._descriptor import AttrType
+from opwright.custom_op._prototype import ONNX_OP
 
 _ELEMENTS = {"string": "str", "data_type": "DataType", "tensor": "Tensor"}
 _IMPORTS = {
@@ -122,10 +123,12 @@ class DeclaredOp:
     def _decorator(self, inputs: Sequence[str], outputs: Sequence[str]) -> str:
         kernels = KernelCalls(self._kernels, inputs, outputs, self._table)
         self.uses |= kernels.uses
+        odd_keys = [key for key in self.prototype.onnx_ops if not ONNX_OP.fullmatch(key)]
+        self.notes += left_out("ONNX op", odd_keys, "it needs a domain, an opset and an op type")
         lists: dict[str, Sequence[str | Bracketed]] = {
             "mutates_args": [f"({python_string(name)}, {index})" for name, index in self.mutates],
             "kernels": kernels.calls,
-            "onnx": [*map(python_string, self.prototype.onnx_ops)],
+            "onnx": [python_string(key) for key in self.prototype.onnx_ops if key not in odd_keys],
         }
         given = (Bracketed(f"{key}=[", (*items,), "]") for key, items in lists.items() if items)
         op_type = f"op_type={python_string(self.prototype.op_type)}"

@@ -19,6 +19,9 @@ from opwright.custom_op._markers import REAL_DTYPES, DTypes, DTypeVar, Mark
 MAX_COMBINATIONS = 16_384
 """Of one kernel, after the annotations have been multiplied out."""
 
+# CANN gives a port with such a mark the format ND, whatever its OpDef lists.
+_ON_HOST = {Mark.VALUE_DEPEND, Mark.VALUE_REQUIRED, Mark.SCALAR, Mark.SCALAR_LIST}
+
 _T = TypeVar("_T")
 _Choice = dict[DTypeVar | int, DataType]
 """A dtype for each variable, and by position for each port that has its own."""
@@ -136,6 +139,8 @@ class _Lists:
                 yield KernelPort()
                 continue
             fixed = self._formats.get(at, [Format.FORMAT_ND])
+            if _ON_HOST & self._ports[at].marks.union(self._marks.get(at, ())):
+                fixed = [Format.FORMAT_ND]
             dynamic = self._unknown_shape_formats.get(at, fixed)
             yield KernelPort(
                 tuple(choice[at] for _, choice in combinations),

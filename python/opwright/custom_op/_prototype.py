@@ -14,6 +14,8 @@ from opwright.custom_op._combinations import DeclaredPort, kernels_of
 from opwright.custom_op._descriptor import OpProtoDescriptor
 from opwright.custom_op._markers import DTypes, DTypeVar
 
+ONNX_OP = re.compile(r"[\w.-]+::[0-9]+::[\w.-]+")
+
 
 def prototype_of(
     descriptor: OpProtoDescriptor, hints: Sequence[PortHint], kernels: object, onnx: object
@@ -60,7 +62,7 @@ def _onnx_ops(given: object) -> list[str]:
     if not isinstance(keys, list | tuple):
         raise InvalidTypeError(f"expected a list of strings for onnx, found {given!r}")
     for key in keys:
-        if not isinstance(key, str) or not re.fullmatch(r"[\w.-]+::[0-9]+::[\w.-]+", key):
+        if not isinstance(key, str) or not ONNX_OP.fullmatch(key):
             raise InvalidValueError(
                 f'expected a domain, an opset and an op, as in "ai.onnx::11::Celu", found {key!r}'
             )
