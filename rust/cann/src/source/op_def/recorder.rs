@@ -50,8 +50,9 @@ pub(super) struct Call<'c> {
     pub heap: &'c Heap<'c>,
 }
 
-/// Methods that change nothing of what is recorded, but for [`Draft::other_calls`].
-const OTHER_METHODS: [&str; 18] = [
+/// Methods that change nothing of what is recorded, but for [`Draft::other_calls`]. Some are only
+/// in older releases.
+const OTHER_METHODS: [&str; 21] = [
     "Comment",
     "DataTypeForBinQuery",
     "EnableFallBack",
@@ -61,6 +62,9 @@ const OTHER_METHODS: [&str; 18] = [
     "HcclServerType",
     "InitValue",
     "LaunchWithZeroEleOutputTensors",
+    "NeedCompile",
+    "RangeLimitValue",
+    "ReshapeType",
     "SetCheckSupport",
     "SetInferShapeRange",
     "SetOpSelectFormat",
