@@ -10,12 +10,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from op_defs import Entry, read_op_defs
-
+import opwright as ow
+from opwright._prototype_parts import Kernel, KernelPort, Port
 from opwright._writing import Guard, Output
+
+# By section, such as `input0`, and then by key.
+Entry = dict[str, dict[str, str]]
 
 PATH = Path(__file__).resolve().parents[1] / "rust/target/src/built_in/kernels.txt"
 OPEN_FAMILY = "ascend950"
+NOT_SHIPPED = {"examples", "experimental", "scripts", "tests"}
 
 HEAD = """\
 # The kernels of CANN {release}, and for {family} those of CANN's open OpDefs.
@@ -48,7 +52,7 @@ def main() -> None:
     op_impl = arguments.toolkit / "opp/built-in/op_impl"
     tables = list(toolkit_tables(op_impl))
     lines = {f"{op} rank 8" for op in rank_limited(op_impl, tables)}
-    tables.append(("core", OPEN_FAMILY, read_op_defs(arguments.repositories, OPEN_FAMILY)))
+    tables.append(("core", OPEN_FAMILY, open_table(arguments.repositories)))
 
     families = defaultdict(list)
     for engine, family, table in tables:
@@ -72,6 +76,42 @@ def toolkit_tables(op_impl: Path) -> Iterator[tuple[str, str, dict[str, Entry]]]
         yield "dvpp", path.stem.removeprefix("dvpp_ops_info_"), json.loads(path.read_bytes())
     for engine, name in CPU_TABLES.items():
         yield engine, "*", json.loads((op_impl / name).read_bytes())
+
+
+def open_table(repositories: list[Path]) -> dict[str, Entry]:
+    """An op whose OpDef cannot be read is left out, and stays unknown."""
+    registry = ow.Registry()
+    table = {}
+    for repository in repositories:
+        for path in sorted(repository.rglob("op_host/**/*_def.cpp")):
+            if not NOT_SHIPPED & set(path.relative_to(repository).parts):
+                registry.load(path)
+    for op in registry.values():
+        for kernel in op.kernels:
+            if kernel.family == OPEN_FAMILY and all(port.dtypes for port in kernel.ports):
+                table[op.op_type] = open_entry(op, kernel)
+    return table
+
+
+def open_entry(op: ow.Prototype, kernel: Kernel) -> Entry:
+    def section(port: Port, lists: KernelPort) -> dict[str, str]:
+        return {
+            "name": port.name,
+            "paramType": lists.kind or port.kind,
+            "valueDepend": "required" if "ValueDepend(REQUIRED)" in lists.marks else "",
+            "dtype": ",".join(dtype.name for dtype in lists.dtypes),
+        }
+
+    sides = {"input": (op.inputs, kernel.inputs), "output": (op.outputs, kernel.outputs)}
+    entry = {
+        f"{side}{number}": section(*port)
+        for side, ports in sides.items()
+        for number, port in enumerate(zip(*ports, strict=True))
+    }
+    settings = dict(kernel.settings)
+    usual = {"dynamicShapeSupport": "true", "dynamicRankSupport": "true", "needCheckSupport": ""}
+    entry |= {name: {"flag": settings.get(f"{name}.flag", value)} for name, value in usual.items()}
+    return entry | {"dynamicFormat": {"flag": str("SetOpSelectFormat" in op._other_calls)}}
 
 
 def rank_limited(op_impl: Path, tables: list[tuple[str, str, dict[str, Entry]]]) -> set[str]:
