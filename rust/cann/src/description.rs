@@ -177,6 +177,6 @@ fn lists_of(prototype: &Prototype, outline: &Outline) -> Lists {
 
 fn config_part(port: &ConfigPort) -> Part {
     let mut part = Part { name: Some(port.name.clone()), kind: Some(port.kind), ..Part::default() };
-    port.row.iter().for_each(|&(dtype, _)| part.add_dtype(at(port.dtypes, dtype)));
+    port.dtypes.value.iter().for_each(|dtype| part.add_dtype(at(port.dtypes.span, dtype)));
     part
 }

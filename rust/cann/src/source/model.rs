@@ -3,7 +3,7 @@
 //! Every span lies in the file that was read. The text of a macro has the span of its use, and that
 //! of a header the span of its `#include`.
 
-use opwright_ir::{DataType, Format, Name};
+use opwright_ir::{DataTypeSet, Name};
 use opwright_registry::{Definition, KernelSpec, Origin, PortKind, Prototype, ShapeRule};
 use opwright_report::{Diagnostic, Notes, Span};
 
@@ -50,7 +50,7 @@ impl OpDef {
     }
 }
 
-/// The AI Core kernel for one chip.
+/// Where the parts of one chip's AI Core kernel are written.
 #[derive(Clone, Debug)]
 pub struct Config {
     /// Such as `ascend910b`.
@@ -64,11 +64,8 @@ pub struct Config {
 pub struct ConfigPort {
     pub name: Spanned<Name>,
     pub kind: Spanned<PortKind>,
-    /// Position `i` across the ports of a config is one combination, with `DataTypeList`,
-    /// `FormatList` and `Follow` spelt out. Empty where the lists do not line up.
-    pub row: Vec<(DataType, Format)>,
-    /// Where the dtypes are listed.
-    pub dtypes: Span,
+    /// Empty where the config's lists do not line up. Its kernel has the combinations.
+    pub dtypes: Spanned<DataTypeSet>,
 }
 
 /// `REGISTER_CUSTOM_OP` with `FrameworkType(ONNX)`.

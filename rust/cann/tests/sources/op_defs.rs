@@ -96,7 +96,7 @@ fn each_part_has_the_span_of_its_text() {
         (eps.attr_type, "Float"),
         (eps.default, "1e-5 * 2"),
         (config.chip.span, "\"ascend950\""),
-        (config.inputs[0].dtypes, "{ge::DT_INT8}"),
+        (config.inputs[0].dtypes.span, "{ge::DT_INT8}"),
     ] {
         assert_eq!(at(&text, span), written);
     }

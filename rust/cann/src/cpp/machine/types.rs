@@ -1,6 +1,6 @@
 //! Making a value of a type: by conversion, by a constructor, or as a copy.
 
-use opwright_report::Span;
+use opwright_report::{Span, quoted};
 
 use super::{Argument, Machine, undeclared};
 use crate::cpp::heap::Value;
@@ -194,7 +194,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             && self.unit.called(class.name).nth(1).is_none();
         let given = match &self.heap[slot] {
             Value::Braces(given) if is_plain => given.clone(),
-            _ => return stuck(span, format!("the class `{}` is no plain struct", class.name)),
+            _ => return stuck(span, format!("{} is not a plain struct", quoted(class.name))),
         };
         let fields = self.unit.fields_of(class, span)?;
         if given.len() > fields.len() {

@@ -16,11 +16,12 @@ pub(super) fn check(configs: &[Config], faults: &mut Faults) {
         let Some(soc) = Soc::of_family(chip) else { continue };
         let mut reported = DataTypeSet::EMPTY;
         for port in config.inputs.iter().chain(&config.outputs) {
-            let dtypes = port.row.iter().map(|&(dtype, _)| dtype);
+            let dtypes = port.dtypes.value.iter();
             let lacked: DataTypeSet =
                 dtypes.filter(|&dtype| soc.lacks(dtype) && !reported.contains(dtype)).collect();
             reported = reported.union(lacked);
-            match found.iter_mut().find(|it| (it.0.dtypes, it.1) == (port.dtypes, lacked)) {
+            match found.iter_mut().find(|it| (it.0.dtypes.span, it.1) == (port.dtypes.span, lacked))
+            {
                 Some((.., chips)) => chips.push(chip),
                 None if lacked.is_empty() => {}
                 None => found.push((port, lacked, vec![chip])),
@@ -29,8 +30,9 @@ pub(super) fn check(configs: &[Config], faults: &mut Faults) {
     }
     for (port, dtypes, chips) in found {
         let help = "give such a chip a config with its own lists";
-        faults
-            .add(|| lacked_dtype(&port.name.value, dtypes.iter(), &chips, port.dtypes).help(help));
+        faults.add(|| {
+            lacked_dtype(&port.name.value, dtypes.iter(), &chips, port.dtypes.span).help(help)
+        });
     }
 }
 

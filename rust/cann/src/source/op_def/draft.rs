@@ -73,6 +73,14 @@ pub(super) struct Leader {
     pub name: Spanned<Name>,
     pub gives_dtypes: bool,
     pub gives_formats: bool,
+    pub stage: Stage,
+}
+
+/// When a port takes after its leader. `Follow` sees the op's own lists, and `To` those of the chip.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    BeforeMerging,
+    AfterMerging,
 }
 
 pub(super) struct Attr {

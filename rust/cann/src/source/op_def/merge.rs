@@ -4,7 +4,7 @@ use opwright_ir::Format;
 use opwright_registry::Mark;
 use opwright_report::{did_you_mean, quoted};
 
-use super::draft::{List, Pairing, Port, Ports, SIDES};
+use super::draft::{List, Pairing, Port, Ports, SIDES, Stage};
 use crate::reading::{DOUBTFUL_PROTOTYPE, Faults, IGNORED_DECLARATION};
 
 /// The ports of an op that declares them only in its configs.
@@ -14,10 +14,12 @@ pub(super) fn bare(ports: &Ports) -> Ports {
 }
 
 /// Gives each port the lists of the input that it follows.
-pub(super) fn follow_leaders(ports: &mut Ports, faults: &mut Faults) {
+pub(super) fn follow_leaders(ports: &mut Ports, stage: Stage, faults: &mut Faults) {
     let inputs = (0..ports[0].len()).map(|at| (0, at));
     for (side, at) in inputs.chain((0..ports[1].len()).map(|at| (1, at))) {
-        let Some(leader) = ports[side][at].leader.clone() else { continue };
+        let Some(leader) = ports[side][at].leader.clone().filter(|it| it.stage == stage) else {
+            continue;
+        };
         let inputs = &ports[0];
         let position = inputs.iter().position(|input| input.name.value == leader.name.value);
         let Some(position) = position.filter(|&position| (0, position) != (side, at)) else {
@@ -73,6 +75,7 @@ pub(super) fn merge(own: &Ports, changes: &Ports, faults: &mut Faults) -> Ports 
                 Some(List { items: [Format::ND].into(), pairing: Pairing::WithAll, span });
         }
     }
+    follow_leaders(&mut merged, Stage::AfterMerging, faults);
     merged
 }
 

@@ -16,7 +16,7 @@ use opwright_registry::{AttrSpec, Engine, KernelSpec, Port, PortSpec, PortTypes,
 use opwright_report::{Span, quoted, rules};
 
 pub(crate) use self::chips::lacked_dtype;
-use self::draft::{Draft, Overrides, Ports, Settings};
+use self::draft::{Draft, Overrides, Ports, Settings, Stage};
 pub(super) use self::recorder::Recorder;
 use super::{Config, ConfigPort, OpDef, Reader, Subject, Unread};
 use crate::cpp::{Machine, Read, Stuck, Token};
@@ -79,7 +79,7 @@ impl<'a> Reader<'_, 'a> {
         if let ([[], []], Some((_, first))) = (ports.each_ref().map(Vec::as_slice), chips.first()) {
             ports = merge::bare(&first.ports);
         }
-        merge::follow_leaders(&mut ports, self.faults);
+        merge::follow_leaders(&mut ports, Stage::BeforeMerging, self.faults);
         let lists = ports.iter().flatten().flat_map(|port| &port.dtypes);
         self.context.spend(lists.map(|list| list.items.len()).sum(), name.span)?;
         let is_for_ai_cpu = chips.is_empty() && !cpus.is_empty();
@@ -128,9 +128,9 @@ impl<'a> Reader<'_, 'a> {
         let mut specs = combinations::spell_out(&all, self.context, self.faults)?.into_iter();
         let [(inputs, input_specs), (outputs, output_specs)] = [0, 1].map(|side| {
             let ports = merged[side].iter().zip(&mut specs).map(|(port, spec)| {
-                let row = spec.dtypes.iter().copied().zip(spec.formats.iter().copied()).collect();
-                let dtypes = dtypes_span(port);
-                (ConfigPort { name: port.name.clone(), kind: port.kind, row, dtypes }, spec)
+                let value = spec.dtypes.iter().copied().collect();
+                let dtypes = Spanned { value, span: dtypes_span(port) };
+                (ConfigPort { name: port.name.clone(), kind: port.kind, dtypes }, spec)
             });
             let (ports, specs): (Vec<_>, Vec<_>) = ports.unzip();
             let specs = specs.into_iter().zip(&ports).zip(&own[side]).map(|((spec, port), own)| {

@@ -6,7 +6,7 @@ use opwright_ir::{DataType, Format};
 use opwright_registry::{Mark, PortKind};
 use opwright_report::{Span, quoted};
 
-use super::draft::{Leader, List, Pairing, Port};
+use super::draft::{Leader, List, Pairing, Port, Stage};
 use super::recorder::Call;
 use crate::Spanned;
 use crate::cpp::{Argument, Enumeration, Items, Read};
@@ -64,13 +64,16 @@ pub(super) fn record(
             let what = what.first().map_or(Ok("ALL"), |it| member(it, Enumeration::FollowType))?;
             let [gives_dtypes, gives_formats] =
                 ["DTYPE", "FORMAT"].map(|it| ["ALL", it].contains(&what));
-            port.leader = Some(Leader { name: call.name(name)?, gives_dtypes, gives_formats });
+            let (name, stage) = (call.name(name)?, Stage::BeforeMerging);
+            port.leader = Some(Leader { name, gives_dtypes, gives_formats, stage });
         }
         ("To", [to])
             if port.marks.contains(&Mark::Scalar) || port.marks.contains(&Mark::ScalarList) =>
         {
             if let Ok(name) = call.name(to) {
-                port.leader = Some(Leader { name, gives_dtypes: true, gives_formats: false });
+                let stage = Stage::AfterMerging;
+                port.leader =
+                    Some(Leader { name, gives_dtypes: true, gives_formats: false, stage });
             } else {
                 let dtype = DataType(call.heap.member(to.slot, Enumeration::DataType)? as i32);
                 let (items, pairing) = (Rc::from([dtype]), Pairing::WithAll);

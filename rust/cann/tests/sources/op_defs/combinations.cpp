@@ -14,6 +14,20 @@ public:
     }
 };
 OP_ADD(Pick);
+
+// `To` takes the dtypes that the chip's config gives.
+class Fill : public OpDef {
+public:
+    explicit Fill(const char* name) : OpDef(name)
+    {
+        Input("x").DataType({ge::DT_FLOAT});
+        Input("value").Scalar().To("x");
+        OpAICoreConfig config("ascend950");
+        config.Input("x").DataType({ge::DT_FLOAT, ge::DT_BF16});
+        AICore().AddConfig("ascend950", config);
+    }
+};
+OP_ADD(Fill);
 }
 /* Read as:
 Pick(x, index, fill, scale) -> y, count
@@ -24,5 +38,10 @@ Pick(x, index, fill, scale) -> y, count
     scale: float32/ND float32/ND float32/ND float32/ND float32/ND float32/ND float32/ND float32/ND Scalar()
     y: float32/NCHW float32/NHWC int8/NCHW int8/NHWC float32/NCHW float32/NHWC int8/NCHW int8/NHWC
     count: int32/ND int32/ND int32/ND int32/ND int64/ND int64/ND int64/ND int64/ND OutputShapeDependOnCompute()
+  also calls To
+Fill(x, value)
+  AI Core of ascend950
+    x: float32/ND bfloat16/ND
+    value: float32/ND bfloat16/ND Scalar()
   also calls To
 */
