@@ -63,7 +63,7 @@ fn compare_layouts(document: &Value) {
     let texts = [
         document.to_string(),
         pretty.replace('\n', "\r\n\t"),
-        pretty.replace('\n', &format!("\n{:64}", "")),
+        pretty.replace('\n', &format!("\n{:160}", "")),
     ];
     let gist = |text: &str| {
         let report = check_list(Content::Memory(format!("{text}{:64}", "").as_bytes()));
