@@ -1,4 +1,6 @@
 //! The parser that builds located trees and explains faults.
+//!
+//! It recurses, so nothing is inlined into it in a debug build, where no two locals share a slot.
 
 use std::borrow::Cow;
 
@@ -73,7 +75,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next byte that is neither white space nor part of a comment.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn peek(&mut self) -> Option<u8> {
         let mut cursor = Cursor::new(&self.bytes[self.at..]);
         let byte = cursor.peek();
@@ -100,7 +102,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
         self.at += usize::from(found);
@@ -108,7 +110,7 @@ impl<'a> Parser<'a> {
     }
 
     /// After an item of an array or object: whether another follows, or `closer` ends it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn more(&mut self, closer: u8) -> Parsed<bool> {
         let usual = self.quickly(|cursor| {
             let more = cursor.more(closer)?;
@@ -134,7 +136,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses a value that stands within `depth` arrays and objects.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn value(&mut self, depth: usize) -> Parsed<Node<'a>> {
         let first = self.peek();
         let start = self.at as u32;
@@ -167,7 +169,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn items<T>(
         &mut self,
         closer: u8,
@@ -187,7 +189,7 @@ impl<'a> Parser<'a> {
         Ok(open(self).split_off(first).into_boxed_slice())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn member(&mut self, depth: usize) -> Parsed<Member<'a>> {
         if self.peek() != Some(b'"') {
             return Err(self.unexpected("a key in double quotes"));
@@ -202,7 +204,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes what the cursor can read, which is most tokens.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn quickly<T>(&mut self, read: impl FnOnce(&mut Cursor<'a>) -> Option<T>) -> Option<T> {
         let mut cursor = Cursor::new(&self.bytes[self.at..]);
         let token = read(&mut cursor)?;
@@ -235,7 +237,7 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn string(&mut self) -> Parsed<Cow<'a, str>> {
         self.quickly(Cursor::plain_string).map_or_else(|| self.any_string(), |text| Ok(text.into()))
     }
