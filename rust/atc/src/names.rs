@@ -39,6 +39,12 @@ pub fn check<'a>(
     selected?.into_iter().map(|output| output.tensor).collect()
 }
 
+/// Whether [`check`] has any name to look for in the model.
+pub fn are_given(flags: &ModelFlags) -> bool {
+    flags.command.as_ref().is_some_and(|command| !command.mentions.is_empty())
+        || ["input_fp16_nodes", OUT_NODES].iter().any(|flag| !flags.get(flag).is_empty())
+}
+
 fn items(value: &str, separator: char) -> impl Iterator<Item = &str> {
     value.split(separator).filter(move |_| !value.is_empty())
 }

@@ -24,6 +24,8 @@ pub struct Weights {
     locations: Vec<Name>,
     files: Mutex<HashMap<Name, Result<WeightFile, WeightError>>>,
     loaded: Mutex<HashMap<Place, Bytes>>,
+    /// The file that was read last, which is mostly the next to be read too.
+    open: Mutex<Option<(Arc<Path>, File)>>,
 }
 
 #[derive(Debug)]
@@ -148,12 +150,13 @@ impl Weights {
             Unreachable::Missing => WeightError::Missing(sentence(&why)),
             _ => WeightError::File(sentence(&why)),
         })?;
-        let head = read_extent(&path, 0..size.min(256));
+        let path = Arc::from(path);
+        let head = self.read_extent(&path, 0..size.min(256));
         if is_lfs_pointer(&head.map_err(|error| WeightError::File(sentence(&error.into())))?) {
             let subject = subject(location);
             return Err(WeightError::Missing(format!("{subject} is missing: {LFS_POINTER}")));
         }
-        Ok(WeightFile { path: path.into(), size, extents: Default::default(), covered: 0 })
+        Ok(WeightFile { path, size, extents: Default::default(), covered: 0 })
     }
 
     /// The little-endian elements at a place that [`find`](Self::find) gave.
@@ -161,7 +164,7 @@ impl Weights {
         if let Some(data) = lock(&self.loaded).get(place) {
             return Ok(data.clone());
         }
-        let mut data = read_extent(&place.file, place.extent.clone()).map_err(|error| {
+        let mut data = self.read_extent(&place.file, place.extent.clone()).map_err(|error| {
             WeightError::File(format!("{} cannot be read: {error}", place.file.display()))
         })?;
         if let Some((element, needed)) = place.listed {
@@ -171,6 +174,24 @@ impl Weights {
         }
         lock(&self.loaded).insert(place.clone(), data.clone());
         Ok(data)
+    }
+
+    fn read_extent(&self, path: &Arc<Path>, extent: Extent) -> io::Result<Bytes> {
+        let length = usize::try_from(extent.end - extent.start).map_err(io::Error::other)?;
+        let mut data = Vec::new();
+        data.try_reserve_exact(length)?;
+        data.resize(length, 0);
+        let mut open = lock(&self.open);
+        let (_, file) = match &mut *open {
+            Some(last) if Arc::ptr_eq(&last.0, path) => last,
+            other => other.insert((path.clone(), File::open(path)?)),
+        };
+        file.seek(SeekFrom::Start(extent.start))?;
+        file.read_exact(&mut data).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("it has shrunk"),
+            _ => error,
+        })?;
+        Ok(data.into())
     }
 
     /// Finds and reads a tensor's little-endian elements.
@@ -195,16 +216,4 @@ impl WeightError {
 
 fn subject(location: &str) -> String {
     format!("the external data {}", quoted(location))
-}
-
-fn read_extent(path: &Path, extent: Extent) -> io::Result<Bytes> {
-    let length = extent.end - extent.start;
-    let mut data = Vec::new();
-    data.try_reserve_exact(length.try_into().map_err(io::Error::other)?)?;
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(extent.start))?;
-    match file.take(length).read_to_end(&mut data)? as u64 == length {
-        true => Ok(data.into()),
-        false => Err(io::Error::other("it has shrunk")),
-    }
 }

@@ -64,7 +64,8 @@ pub fn is_foldable(op_type: &str) -> bool {
         "Print",
         "TruncatedNormal",
     ];
-    !STATEFUL.iter().any(|word| op_type.contains(word))
+    let mut words = op_type.bytes().enumerate().filter(|(_, byte)| byte.is_ascii_uppercase());
+    !words.any(|(at, _)| STATEFUL.iter().any(|word| op_type[at..].starts_with(word)))
 }
 
 #[cfg(test)]

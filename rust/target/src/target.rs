@@ -131,7 +131,7 @@ impl Target {
     pub(crate) fn kernels(&self, op_type: &str) -> Vec<Arc<Kernel>> {
         let mut kernels: Vec<_> = self.tables.iter().filter_map(|it| it.kernel(op_type)).collect();
         let built_in = self.built_in.iter().flat_map(|tables| tables.kernels(op_type));
-        kernels.extend(built_in.filter(|it| !has_own(&self.tables, it.engine)).map(Arc::new));
+        kernels.extend(built_in.filter(|it| !has_own(&self.tables, it.engine)));
         kernels.sort_by_key(|kernel| kernel.engine);
         kernels.dedup_by_key(|kernel| (kernel.engine, kernel.source.is_none()));
         kernels

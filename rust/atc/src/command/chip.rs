@@ -41,7 +41,12 @@ impl Command {
             family => family,
         };
         let is_among = |families: &str| families.split(' ').any(|other| other == family);
-        for flag in FLAGS.iter().filter(|_| is_among(IN_MANUAL)) {
+        if !is_among(IN_MANUAL) {
+            return faults;
+        }
+        for flag in
+            FLAGS.iter().filter(|it| !it.chips.is_empty() || it.name.starts_with("precision_mode"))
+        {
             let value = self.get(flag.name).filter(|it| !matches!(*it, "0" | "false" | "AiCore"));
             let chips = match value {
                 Some(mode) if flag.name.starts_with("precision_mode") => chips_of_mode(mode),

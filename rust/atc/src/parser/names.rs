@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use foldhash::{HashSet, HashSetExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use opwright_onnx::{Graph, Model};
 
 use super::Certainty::Certain;
@@ -35,12 +35,16 @@ pub(super) fn judge<'a>(model: &'a Model, scopes: &[Scope<'a>], found: &mut Foun
                 clash(site, "an input has the name that atc makes up for a node");
             }
         }
-        let mut seen = HashSet::with_capacity(graph.nodes.len() - made_up.unnamed.len());
+        // Each name, with whether only an input has it so far.
+        let mut seen =
+            HashMap::with_capacity(graph.nodes.len() - made_up.unnamed.len() + inputs.len());
+        seen.extend(inputs.into_iter().map(|name| (name, true)));
         for (site, node) in graphs::nodes_of(graph, scope).filter(|it| !it.1.name.is_empty()) {
             let name = node.name.as_str();
-            if !seen.insert(name) {
+            let earlier = seen.insert(name, false);
+            if earlier == Some(false) {
                 clash(site, "a node has the name of an earlier node");
-            } else if inputs.contains(name) {
+            } else if earlier.is_some() {
                 clash(site, "a node has the name of an input, of which atc makes a node too");
             } else if made_up.includes(name) {
                 clash(site, "a node has the name that atc makes up for another node");
@@ -63,11 +67,11 @@ struct MadeUp<'a> {
 impl<'a> MadeUp<'a> {
     /// Takes `name` apart, which is cheaper than making up all names.
     fn includes(&self, name: &str) -> bool {
-        let (stem, digits) =
-            name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-        let (Some(stem), Ok(number)) = (stem.strip_suffix('_'), digits.parse::<usize>()) else {
-            return false;
-        };
+        let digit_count = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+        let (stem, digits) = name.split_at(name.len() - digit_count);
+        let may_be_one = |stem: &&str| !self.unnamed.is_empty() || stem.ends_with("_Initializer");
+        let Some(stem) = stem.strip_suffix('_').filter(may_be_one) else { return false };
+        let Ok(number) = digits.parse::<usize>() else { return false };
         let unnamed = number.checked_sub(self.unnamed_before).and_then(|at| self.unnamed.get(at));
         let is_constant = |tensor| self.constants().get(number) == Some(&tensor);
         (digits == "0" || !digits.starts_with('0'))

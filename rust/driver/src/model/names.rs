@@ -3,15 +3,19 @@
 use foldhash::{HashMap, HashSet};
 
 /// Python's keywords, and the functions that formulas call.
-const RESERVED: &str = "False None True and as assert async await break class continue def del \
-    elif else except finally for from global if import in is lambda nonlocal not or pass raise \
-    return try while with yield min max";
+#[rustfmt::skip]
+const RESERVED: [&str; 37] = [
+    "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue",
+    "def", "del", "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in",
+    "is", "lambda", "nonlocal", "not", "or", "pass", "raise", "return", "try", "while", "with",
+    "yield", "min", "max",
+];
 
 pub fn is_identifier(name: &str) -> bool {
     let mut characters = name.chars();
     characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
         && characters.all(unicode_ident::is_xid_continue)
-        && !RESERVED.split(' ').any(|word| word == name)
+        && !RESERVED.contains(&name)
 }
 
 /// Hands out each identifier once.

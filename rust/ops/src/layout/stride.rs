@@ -33,6 +33,12 @@ impl Stride {
             return self.length_as_expression(dim, step);
         }
         let steps = |span: i128| (span.max(0) as u128).div_ceil(step.unsigned_abs().into()) as i128;
+        if let (Some(size), [(begin, end), .., last]) = (dim.size(), self.corners(step))
+            && (begin, end) == last
+        {
+            let span = stop(end, size.into(), step) - self.start(begin, size.into(), step);
+            return Dim::fixed(steps(span * i128::from(step.signum())) as i64);
+        }
         let may_wrap = |bound: Dim| bound.low() < 0 && bound.size().is_none();
         if [self.begin, self.end].into_iter().flatten().any(may_wrap) {
             return up_to(dim).map_ends(|size| steps(size.into()) as i64);
@@ -81,17 +87,18 @@ impl Stride {
         if self.begin.is_some_and(|begin| begin.low() < 0 && begin.size().is_none()) {
             return None;
         }
-        let mut starts = self.corners(step).map(|(begin, _)| self.start(begin, size as i128, step));
+        let mut starts =
+            self.corners(step).into_iter().map(|(begin, _)| self.start(begin, size as i128, step));
         let first = starts.next().filter(|&first| starts.all(|start| start == first))?;
         Some((first.max(0) as usize, step.clamp(-(size as i64), size as i64) as isize))
     }
 
     /// Every pairing of the extremes of `begin` and `end`.
-    fn corners(self, step: i64) -> impl Iterator<Item = (i128, i128)> {
+    fn corners(self, step: i64) -> [(i128, i128); 4] {
         let far = i128::from(step.signum()) << 64;
         let begins = self.begin.map_or([-far; 2], ends);
         let ends = self.end.map_or([far; 2], ends);
-        begins.into_iter().flat_map(move |begin| ends.map(|end| (begin, end)))
+        std::array::from_fn(|at| (begins[at / 2], ends[at % 2]))
     }
 
     fn start(self, begin: i128, size: i128, step: i64) -> i128 {

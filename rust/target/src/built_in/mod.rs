@@ -1,6 +1,8 @@
 //! The kernel tables that are known with no toolkit.
 //!
-//! `kernels.txt` is sorted, so an op's lines are found by bisecting the text. Nothing is indexed.
+//! `kernels.txt` is sorted. A line is decoded when it is first asked for.
+
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use opwright_registry::PortKind;
 
@@ -8,7 +10,17 @@ use crate::entry::{attr_limit, dtype};
 use crate::kernel::Side;
 use crate::{Engine, Kernel, KernelPort};
 
-const TEXT: &str = include_str!("kernels.txt");
+struct Line {
+    op_type: &'static str,
+    rest: &'static str,
+    kernel: OnceLock<Arc<Kernel>>,
+}
+
+static LINES: LazyLock<Vec<Line>> = LazyLock::new(|| {
+    let lines = include_str!("kernels.txt").lines().filter(|line| !line.starts_with('#'));
+    let line = |(op_type, rest)| Line { op_type, rest, kernel: OnceLock::new() };
+    lines.filter_map(|line| line.split_once(' ')).map(line).collect()
+});
 
 /// The family whose kernels come from CANN's open OpDefs, which are not all that it has.
 const OPEN_FAMILY: &str = "ascend950";
@@ -45,15 +57,16 @@ impl BuiltIn {
         self.family == OPEN_FAMILY
     }
 
-    pub fn kernels(&self, op_type: &str) -> impl Iterator<Item = Kernel> {
-        let entries = lines_of(op_type).filter_map(|line| self.entry(line));
-        entries.map(|(engine, entry)| decode(engine, entry))
+    pub fn kernels(&self, op_type: &str) -> impl Iterator<Item = Arc<Kernel>> {
+        lines_of(op_type).filter_map(|line| {
+            let (engine, entry) = self.entry(line.rest)?;
+            Some(line.kernel.get_or_init(|| Arc::new(decode(engine, entry))).clone())
+        })
     }
 
     /// Each op type, with an engine that lists it.
     pub fn listings(&self) -> impl Iterator<Item = (Engine, &'static str)> {
-        let lines = TEXT.lines().filter_map(|line| line.split_once(' '));
-        lines.filter_map(|(op_type, rest)| Some((self.entry(rest)?.0, op_type)))
+        LINES.iter().filter_map(|line| Some((self.entry(line.rest)?.0, line.op_type)))
     }
 
     /// The engine and what follows the families, if the line is for this family.
@@ -61,28 +74,19 @@ impl BuiltIn {
         let (word, rest) = line.split_once(' ')?;
         let engine = ENGINES.iter().find(|known| known.0 == word)?.1;
         let (families, entry) = rest.split_once(' ')?;
-        families.split(',').any(|it| it == "*" || it == self.family).then_some((engine, entry))
+        let mut families = families.as_bytes().split(|&byte| byte == b',');
+        families.any(|it| it == b"*" || it == self.family.as_bytes()).then_some((engine, entry))
     }
 }
 
 /// The highest rank that the code of the op's AI Core kernels takes, in CANN 8.1.RC1.
 pub(crate) fn max_rank(op_type: &str) -> Option<usize> {
-    lines_of(op_type).find_map(|line| line.strip_prefix("rank ")?.parse().ok())
+    lines_of(op_type).find_map(|line| line.rest.strip_prefix("rank ")?.parse().ok())
 }
 
-/// Without their first word. The comments at the top sort before every op type.
-fn lines_of(op_type: &str) -> impl Iterator<Item = &'static str> {
-    let line_start = |at: usize| TEXT[..at].rfind('\n').map_or(0, |end| end + 1);
-    let (mut low, mut high) = (0, TEXT.len());
-    while low < high {
-        let start = line_start(low.midpoint(high));
-        let line = TEXT[start..].split_inclusive('\n').next().unwrap_or_default();
-        match line.split([' ', '\r', '\n']).next() < Some(op_type) {
-            true => low = start + line.len(),
-            false => high = start,
-        }
-    }
-    TEXT[low..].lines().map_while(move |line| line.strip_prefix(op_type)?.strip_prefix(' '))
+fn lines_of(op_type: &str) -> impl Iterator<Item = &'static Line> {
+    let first = LINES.partition_point(|line| line.op_type < op_type);
+    LINES[first..].iter().take_while(move |line| line.op_type == op_type)
 }
 
 fn decode(engine: Engine, entry: &str) -> Kernel {
@@ -136,14 +140,12 @@ mod tests {
 
     #[test]
     fn every_line_is_found_and_decodes() {
-        assert!(TEXT.is_ascii());
-        for line in TEXT.lines().filter(|line| !line.starts_with('#')) {
-            let (op_type, rest) = line.split_once(' ').unwrap();
-            assert!(lines_of(op_type).any(|found| found == rest), "{line}");
+        for &Line { op_type, rest, .. } in LINES.iter() {
+            assert!(lines_of(op_type).any(|found| found.rest == rest), "{op_type} {rest}");
             match rest.splitn(3, ' ').collect::<Vec<_>>()[..] {
                 ["rank", rank] => assert_eq!(max_rank(op_type), rank.parse().ok()),
                 [_, _, entry] => drop(decode(Engine::AiCore, entry)),
-                _ => panic!("{line}"),
+                _ => panic!("{op_type} {rest}"),
             }
         }
     }

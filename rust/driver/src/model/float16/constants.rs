@@ -1,6 +1,7 @@
 //! The small float constants of a model, followed through the nodes that only move them.
 
-use foldhash::{HashMap, HashSet};
+use std::ops::Deref;
+
 use opwright_ir::DataType;
 use opwright_onnx::{AttrValue, ElementType, Model, NameId, Node, Tensor};
 use opwright_target::is_foldable;
@@ -8,6 +9,7 @@ use opwright_target::is_foldable;
 /// As many as shape rules read.
 const MAX_ELEMENTS: u64 = 4096;
 const OVERFLOWS_FROM: f32 = 65520.0;
+const INFINITY_BITS: i32 = f32::INFINITY.to_bits() as i32;
 /// Half of the smallest float16.
 const ZERO_UP_TO: f32 = 1.0 / (1 << 25) as f32;
 
@@ -41,15 +43,21 @@ impl Loss {
         matches!(self, Self::TooLarge(..-1e30))
     }
 
-    pub fn of(elements: impl IntoIterator<Item = f32>) -> Option<Self> {
-        let finite = elements.into_iter().filter(|it| it.is_finite());
-        let extreme = finite.max_by(|left, right| left.abs().total_cmp(&right.abs()))?;
-        match extreme.abs() {
-            OVERFLOWS_FROM.. => Some(Self::TooLarge(extreme)),
-            0.0 => None,
-            ..=ZERO_UP_TO => Some(Self::TooSmall(extreme)),
-            _ => None,
-        }
+    pub fn of(elements: impl IntoIterator<Item = f32, IntoIter: Clone>) -> Option<Self> {
+        // Magnitudes are ordered as their bits are, and integers are compared many at a time.
+        let magnitude = |it: f32| match it.abs().to_bits() as i32 {
+            finite @ ..INFINITY_BITS => finite,
+            _ => 0,
+        };
+        let elements = elements.into_iter();
+        let largest = elements.clone().map(magnitude).fold(0, i32::max);
+        let loss = match f32::from_bits(largest as u32) {
+            OVERFLOWS_FROM.. => Self::TooLarge,
+            0.0 => return None,
+            ..=ZERO_UP_TO => Self::TooSmall,
+            _ => return None,
+        };
+        elements.filter(|&it| magnitude(it) == largest).last().map(loss)
     }
 }
 
@@ -61,25 +69,29 @@ enum Elements<'a> {
 
 pub struct Constants<'a> {
     model: &'a Model,
-    /// The tensors that hold elements of a constant, each with that constant's own name.
-    all: HashMap<NameId, (NameId, Elements<'a>)>,
-    /// The tensors that GE works out while it compiles, which it does in float32.
-    folded: HashSet<NameId>,
+    /// By name, for a tensor that holds elements of a constant: that constant's own name, and them.
+    all: Vec<Option<(NameId, Elements<'a>)>>,
+    /// By name, whether GE works the tensor out while it compiles, which it does in float32.
+    is_folded: Vec<bool>,
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let subgraphs = model.graph.all_nodes().flat_map(Node::subgraphs);
-        let tensors = subgraphs.chain([&model.graph]).flat_map(|graph| &graph.initializers);
-        let all = HashMap::from_iter(tensors.map(|it| (it.name, (it.name, Elements::Tensor(it)))));
-        Self { model, folded: all.keys().copied().collect(), all }
+    pub fn new(model: &'a Model, nodes: &[&'a Node]) -> Self {
+        let (mut all, mut is_folded) =
+            (vec![None; model.names.count()], vec![false; model.names.count()]);
+        let graphs = nodes.iter().flat_map(|node| node.subgraphs()).chain([&model.graph]);
+        for tensor in graphs.flat_map(|graph| &graph.initializers) {
+            all[tensor.name.index()] = Some((tensor.name, Elements::Tensor(tensor)));
+            is_folded[tensor.name.index()] = true;
+        }
+        Self { model, all, is_folded }
     }
 
     /// Takes the nodes in order. Gives whether the node is folded, or only moves a constant.
     pub fn absorb(&mut self, node: &'a Node) -> bool {
         let Some(&output) = node.outputs.first() else { return false };
         let op_type = self.model[node.op].op_type.as_str();
-        let is_folded = node.inputs.iter().all(|it| !it.is_present() || self.folded.contains(it))
+        let is_folded = node.inputs.iter().all(|it| !it.is_present() || self.is_folded[it.index()])
             && node.subgraphs().next().is_none()
             && is_foldable(op_type);
         let stays_float = || match node.attr("to") {
@@ -87,7 +99,7 @@ impl<'a> Constants<'a> {
             _ => true,
         };
         let is_mask = |it: &&NameId| self.loss(**it).is_some_and(|it| it.1.is_mask());
-        let held_by = |input: Option<&NameId>| self.all.get(input?).copied();
+        let held_by = |input: Option<&NameId>| self.all[input?.index()];
         let held = match op_type {
             "Constant" | "ConstantOfShape" => written_in(node).map(|elements| (output, elements)),
             "Trilu" => held_by(node.inputs.first()),
@@ -96,31 +108,39 @@ impl<'a> Constants<'a> {
             "Mul" | "Where" if is_folded => held_by(node.inputs.iter().find(is_mask)),
             _ => None,
         };
-        self.all.extend(held.map(|held| (output, held)));
-        self.folded.extend(node.outputs.iter().filter(|_| is_folded));
+        self.all[output.index()] = held.or(self.all[output.index()]);
+        node.outputs.iter().for_each(|it| self.is_folded[it.index()] |= is_folded);
         is_folded || held.is_some()
     }
 
     /// With the constant's first name.
     pub fn loss(&self, name: NameId) -> Option<(NameId, Loss)> {
-        Some((self.all.get(&name)?.0, Loss::of(self.floats(name)?)?))
+        let (origin, elements) = self.all[name.index()]?;
+        let loss = match elements {
+            Elements::Tensor(tensor) => Loss::of(floats(&self.data(tensor)?)),
+            Elements::Floats(floats) => Loss::of(floats.iter().copied()),
+        };
+        Some((origin, loss?))
     }
 
     pub fn is_negative(&self, name: NameId) -> bool {
-        self.floats(name).is_some_and(|floats| floats.iter().any(|&it| it < 0.0))
+        match self.all[name.index()] {
+            Some((_, Elements::Tensor(tensor))) => {
+                self.data(tensor).is_some_and(|data| floats(&data).any(|it| it < 0.0))
+            }
+            Some((_, Elements::Floats(floats))) => floats.iter().any(|&it| it < 0.0),
+            None => false,
+        }
     }
 
-    fn floats(&self, name: NameId) -> Option<Vec<f32>> {
-        let tensor = match self.all.get(&name)?.1 {
-            Elements::Tensor(tensor) => tensor,
-            Elements::Floats(floats) => return Some(floats.to_vec()),
-        };
-        if !is_float(tensor.element) || tensor.element_count()? > MAX_ELEMENTS {
-            return None;
-        }
-        let data = self.model.weights.load(tensor).ok()?;
-        Some(data.chunks_exact(4).flat_map(<[u8; 4]>::try_from).map(f32::from_le_bytes).collect())
+    fn data(&self, tensor: &Tensor) -> Option<impl Deref<Target = [u8]> + use<>> {
+        let is_read = is_float(tensor.element) && tensor.element_count()? <= MAX_ELEMENTS;
+        is_read.then(|| self.model.weights.load(tensor).ok())?
     }
+}
+
+fn floats(data: &[u8]) -> impl Iterator<Item = f32> + Clone {
+    data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))
 }
 
 fn is_float(element: ElementType) -> bool {

@@ -3,8 +3,6 @@
 mod constants;
 mod nodes;
 
-use std::cell::LazyCell;
-
 use constants::{Constants, Loss, MOVES};
 use foldhash::{HashMap, HashSet};
 pub use nodes::{FloatNode, float_nodes};
@@ -14,6 +12,7 @@ use opwright_check::Checker;
 use opwright_lower::{Finding, Kind, Program, SourceId};
 use opwright_onnx::{AttrValue, Model, NameId, Node};
 use opwright_report::{Diagnostic, quoted, rules};
+use opwright_target::PrecisionMode;
 
 use super::Run;
 
@@ -86,26 +85,30 @@ pub(super) fn judge(run: &Run, program: &Program, checker: &Checker) -> Vec<Find
     let has_chip = checker.chips().next().is_some() || run.flags.is_atc();
     let Some(model) = run.model.onnx().filter(|_| has_chip) else { return Vec::new() };
     let nodes = Vec::from_iter(model.graph.all_nodes());
-    let (mut constants, mut found) = (Constants::new(model), Vec::new());
+    let mut constants = Constants::new(model, &nodes);
     let computing = Vec::from_iter(nodes.iter().copied().filter(|node| !constants.absorb(node)));
     let uses = Uses::new(model, &nodes, &constants, program);
-    let narrowed = LazyCell::new(|| narrowed(run, model, &nodes, checker));
-    for node in computing {
-        if node.outputs.iter().any(|it| uses.live.contains(it))
-            && let Some(fault) = fault_of(model, node, &constants, &uses)
-            && let Some(name) = narrowed.get(&(node as *const _))
-        {
-            let diagnostic = Diagnostic { node: Some(name.clone()), ..fault };
-            found.push(Finding { source: SourceId::MODEL, kind: Kind::Fault, diagnostic });
-        }
+    let live =
+        computing.into_iter().filter(|it| it.outputs.iter().any(|y| uses.is_live[y.index()]));
+    let faults = live.filter_map(|node| Some((node, fault_of(model, node, &constants, &uses)?)));
+    let (suspects, faults): (Vec<_>, Vec<_>) = faults.unzip();
+    if suspects.is_empty() {
+        return Vec::new();
     }
-    found
+    // Only in this mode does a node's precision depend on those before it.
+    let is_mixed = checker.targets().1 == PrecisionMode::MixFp16;
+    let mut narrowed = narrowed(run, model, if is_mixed { &nodes } else { &suspects }, checker);
+    let finding = |(node, fault): (&Node, Diagnostic)| {
+        let diagnostic = Diagnostic { node: Some(narrowed.remove(&(node as *const _))?), ..fault };
+        Some(Finding { source: SourceId::MODEL, kind: Kind::Fault, diagnostic })
+    };
+    suspects.into_iter().zip(faults).filter_map(finding).collect()
 }
 
 /// The message names only the number, so that all its uses become one diagnostic.
 fn fault_of(model: &Model, node: &Node, constants: &Constants, uses: &Uses) -> Option<Diagnostic> {
     let op_type = model[node.op].op_type.as_str();
-    let must_not_be_zero = node.outputs.iter().any(|it| uses.nonzero.contains(it));
+    let must_not_be_zero = node.outputs.iter().any(|it| uses.is_nonzero[it.index()]);
     let of_inputs = node.inputs.iter().enumerate().find_map(|(at, &input)| {
         let role = Role::of(op_type, at)?;
         let (origin, loss) = constants.loss(input)?;
@@ -139,47 +142,48 @@ fn short(number: f32) -> String {
     }
 }
 
-/// What the later nodes ask of each tensor.
+/// What the later nodes ask of each tensor, by its name.
 struct Uses {
-    /// Those that the outputs need.
-    live: HashSet<NameId>,
-    /// Those that end in a divisor or a logarithm.
-    nonzero: HashSet<NameId>,
+    /// Whether the outputs need it.
+    is_live: Vec<bool>,
+    /// Whether it ends in a divisor or a logarithm.
+    is_nonzero: Vec<bool>,
 }
 
 impl Uses {
     fn new(model: &Model, nodes: &[&Node], constants: &Constants, program: &Program) -> Self {
-        let mut live =
-            HashSet::from_iter(program.outputs().filter_map(|it| model.names.find(it.0)));
+        let mut live = Vec::from_iter(program.outputs().filter_map(|it| model.names.find(it.0)));
         let bodies = nodes.iter().flat_map(|node| node.subgraphs());
         let graphs = bodies.chain(live.is_empty().then_some(&model.graph));
         live.extend(graphs.flat_map(|graph| &graph.outputs).map(|output| output.name));
-        let mut nonzero = HashSet::default();
+        let (mut is_live, mut is_nonzero) =
+            (vec![false; model.names.count()], vec![false; model.names.count()]);
+        live.into_iter().for_each(|name| is_live[name.index()] = true);
         for node in nodes.iter().rev() {
-            if !node.outputs.iter().any(|it| live.contains(it)) {
+            if !node.outputs.iter().any(|it| is_live[it.index()]) {
                 continue;
             }
-            live.extend(node.inputs.iter().filter(|it| it.is_present()));
+            node.inputs.iter().for_each(|it| is_live[it.index()] |= it.is_present());
             let op_type = model[node.op].op_type.as_str();
-            let passes_zero = matches!(op_type, "Pow" | "Sqrt") || MOVES.contains(&op_type);
+            let passes_zero = || matches!(op_type, "Pow" | "Sqrt") || MOVES.contains(&op_type);
             let input = match op_type {
                 "Div" => node.inputs.get(1),
                 "Log" | "Reciprocal" => node.inputs.first(),
                 "Pow" if node.inputs.get(1).is_some_and(|&it| constants.is_negative(it)) => {
                     node.inputs.first()
                 }
-                _ if passes_zero && node.outputs.iter().any(|it| nonzero.contains(it)) => {
+                _ if node.outputs.iter().any(|it| is_nonzero[it.index()]) && passes_zero() => {
                     node.inputs.first()
                 }
                 _ => None,
             };
-            nonzero.extend(input.copied());
+            input.inspect(|it| is_nonzero[it.index()] = true);
         }
-        Self { live, nonzero }
+        Self { is_live, is_nonzero }
     }
 }
 
-/// The nodes that compute in float16 on some target, each with the name that atc gives it.
+/// Those of `nodes` that compute in float16 on some target, each with the name that atc gives it.
 fn narrowed(
     run: &Run,
     model: &Model,
@@ -190,9 +194,9 @@ fn narrowed(
     let targets = Vec::from_iter(targets.iter().filter(|target| target.soc().is_some()));
     let kept = run.flags.command.as_ref().map(|command| command.kept_dtypes());
     let [kept_names, kept_types] = kept.unwrap_or_default().map(HashSet::<&str>::from_iter);
-    let mut names = HashMap::from_iter(
-        Outline::named_nodes(model).map(|(name, node, _)| (node as *const Node, name)),
-    );
+    let wanted = HashSet::from_iter(nodes.iter().map(|&node| node as *const Node));
+    let names = Outline::named_nodes(model).map(|(name, node, _)| (node as *const Node, name));
+    let mut names = HashMap::from_iter(names.filter(|(node, _)| wanted.contains(node)));
     let (mut kernels, mut halves, mut found) =
         (HashMap::default(), HashSet::<NameId>::default(), HashMap::default());
     for &node in nodes {
