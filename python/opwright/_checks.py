@@ -90,6 +90,7 @@ class Checks:
         flags: ModelFlags | None,
         methods: str | None,
     ) -> None:
+        models = self._check_models_at_once(files, settings, flags)
         for in_python, group in groupby(files, key=lambda file: file.kind in _READ_IN_PYTHON):
             if not in_python:
                 report, failures = driver.check(list(group), settings, self.jobs)
@@ -97,6 +98,9 @@ class Checks:
                 self.failures += failures
                 continue
             for file in group:
+                if file.path in models:
+                    self.reports.append(models[file.path])
+                    continue
                 try:
                     self._add_in_python(file, settings, flags, methods)
                 except (FileError, MissingExtraError) as failure:
@@ -128,6 +132,16 @@ class Checks:
         notes = self.settings.notes() if self.tells_targets else []
         closing = [Report([], notes=notes)] if notes else []
         return self.settings.renumbered(Report._merge([*self.reports, *closing], self._ignore))
+
+    def _check_models_at_once(
+        self, files: Iterable[driver.File], settings: Settings, flags: ModelFlags | None
+    ) -> dict[str, Report]:
+        paths = [file.path for file in files if file.kind == "model"]
+        if len(paths) < 2 or self.jobs == 1:
+            return {}
+        from opwright.lowering.driver import check_at_once
+
+        return check_at_once(paths, settings, flags, self.jobs)
 
     def _add_in_python(
         self, file: driver.File, settings: Settings, flags: ModelFlags | None, methods: str | None

@@ -75,7 +75,7 @@ def run_checks(
 
             flags = ModelFlags.of(command, dim)
             with opened(path, settings.registry, f".{kind}") as model:
-                checks.reports.append(model.check(flags, flags.dim, settings))
+                checks.reports.append(model.check(flags, settings))
     except LoweringError as error:
         checks.reports.append(command.check_without_model(settings))
         checks.reports.append(Report(error.diagnostics, file_count=1))

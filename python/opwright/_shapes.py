@@ -58,7 +58,7 @@ def shapes(
 
 def shapes_of(path: StrPath, registry: Registry, flags: ModelFlags) -> Shapes:
     with opened(path, registry) as model:
-        as_json, _, report = model.shapes(flags, flags.dim, registry, False)
+        as_json, report = model.shapes(flags, registry, as_json=True)
     found = json.loads(as_json)
     memory = found["memory"]
     return Shapes(

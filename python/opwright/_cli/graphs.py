@@ -46,7 +46,7 @@ def open_graphs(
             from opwright.lowering.driver import opened
 
             with users_code(), opened(path, registry) as model:
-                graph = model.lower(flags, flags.dim, registry, read_weights=read_weights)
+                graph = model.lower(flags, registry, read_weights=read_weights)
             weight_files = model.weight_files
         else:
             graph, report, weight_files = files.load(path, registry, read_weights=read_weights)

@@ -27,10 +27,11 @@ def run(args: Namespace) -> int:
     flags, path = options.flags_from(args), graphs.given_path(args)
     registry = options.registry_from(args)
     with users_code(), opened(path, registry) as model:
-        as_json, text, report = model.shapes(flags, flags.dim, registry, args.all)
+        as_json = args.format == "json"
+        text, report = model.shapes(flags, registry, as_json=as_json, lists_all=args.all)
     options.print_remarks(report)
-    if args.format == "json":
-        sys.stdout.buffer.write(f"{as_json}\n".encode())
+    if as_json:
+        sys.stdout.buffer.write(f"{text}\n".encode())
     else:
         sys.stdout.write(text)
     return 0 if report.ok else FAULTY_INPUT

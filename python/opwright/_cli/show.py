@@ -99,7 +99,7 @@ def _drawn(
     with users_code(), opened(path, registry) as model:
         guard.protect([path, *model.weight_files])
         flags = options.flags_from(args)
-        return model.draw(flags, flags.dim, options.settings_from(args, registry))
+        return model.draw(flags, options.settings_from(args, registry))
 
 
 def _check_folding(args: Namespace, is_summary: bool) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from opwright._core import Report
 from opwright._core.graph import Graph
-from opwright._core.lowering import Model
+from opwright._core.lowering import Model, check_onnx_files
 from opwright._core.target import Settings
 from opwright._errors import InvalidValueError, LoweringError
 from opwright._paths import StrPath, checked_path
@@ -36,7 +36,7 @@ def lower(
 
     registry, flags = resolve(registry), flags_from(keywords)
     with opened(path, registry) as model:
-        return model.lower(flags, flags.dim, registry)
+        return model.lower(flags, registry)
 
 
 def check_file(path: StrPath, settings: Settings, flags: ModelFlags | None = None) -> Report:
@@ -44,9 +44,19 @@ def check_file(path: StrPath, settings: Settings, flags: ModelFlags | None = Non
     flags = flags or ModelFlags()
     try:
         with opened(path, settings.registry) as model:
-            return model.check(flags, flags.dim, settings)
+            return model.check(flags, settings)
     except LoweringError as error:
         return Report(error.diagnostics, file_count=1)
+
+
+def check_at_once(
+    paths: Sequence[str], settings: Settings, flags: ModelFlags | None, jobs: int | None
+) -> dict[str, Report]:
+    """The reports of those models that threads can check. The rest are left to `check_file`."""
+    paths = [path for path in paths if path.lower().endswith(".onnx")]
+    hooks = Hooks(settings.registry, Progress("lowering"))
+    reports = check_onnx_files(paths, hooks, flags or ModelFlags(), settings, jobs)
+    return {path: it for path, it in zip(paths, reports, strict=True) if it is not None}
 
 
 @contextmanager

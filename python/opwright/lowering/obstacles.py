@@ -30,4 +30,4 @@ def find_obstacles(
     """One for each kind at each node, in the order of the file. Raises `LoweringError`."""
     flags = flags or ModelFlags()
     with opened(path, settings.registry, ".onnx") as model:
-        return [Obstacle(*found) for found in model.obstacles(flags, flags.dim, settings)]
+        return [Obstacle(*found) for found in model.obstacles(flags, settings)]

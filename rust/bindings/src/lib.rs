@@ -25,6 +25,7 @@ mod script;
 mod target;
 mod tensor;
 mod toml;
+mod workers;
 
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {

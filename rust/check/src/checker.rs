@@ -6,7 +6,7 @@ use opwright_registry::{Definition, Op, Outputs, Registry, ShapeRule, Stop, Tier
 use opwright_report::{Diagnostic, Place, did_you_mean, quoted, rules};
 use opwright_target::{PrecisionMode, Soc, Target};
 
-use crate::target::{Subject, TargetRules};
+use crate::target::{Subject, TargetRules, lacks_outputs};
 use crate::{Coverage, Fate, Finding, Shortfall, attrs, descs, outputs, ports};
 
 rules! {
@@ -110,8 +110,13 @@ impl<'r> Checker<'r> {
 
     /// Takes over what a [`fork`](Self::fork) has learnt.
     pub fn absorb(&mut self, fork: Self) {
+        self.absorb_times(fork, 1);
+    }
+
+    /// The same, as if the fork had seen each of its ops so many times.
+    pub fn absorb_times(&mut self, fork: Self, times: u64) {
         self.advice.extend(fork.advice);
-        self.targets.absorb(fork.targets);
+        self.targets.absorb(fork.targets, times);
     }
 
     /// The verdicts on every op that this checker and the forks it absorbed have seen.
@@ -189,6 +194,22 @@ impl<'r> Checker<'r> {
             }
         }
         inferred
+    }
+
+    /// [`check`](Self::check), for an op that was [`flawless`] before it had its outputs and
+    /// defaults. Gives `false`, and does nothing, if more than the targets may have a word to say.
+    pub fn check_on_targets(&mut self, view: OpView, definition: &Definition) -> bool {
+        let Some(op) = Op::bind(&definition.prototype, view) else { return false };
+        let mut findings = Vec::new();
+        ports::check(&op, &mut findings);
+        if !findings.is_empty() || lacks_outputs(view) {
+            return false;
+        }
+        let inferred = Some(&Inferred { op, outputs: &self.outputs });
+        let definition = Some(definition);
+        let subject = Subject { view, definition, inferred, intact: true, fate: self.fate };
+        self.targets.check(subject, self.in_graph, &mut self.findings);
+        true
     }
 
     #[cold]

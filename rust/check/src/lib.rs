@@ -33,7 +33,7 @@ pub use infer::infer;
 #[cfg(doc)]
 use opwright_ir::Site;
 use opwright_report::Rule;
-pub use target::{Coverage, Fate, merge_nodes};
+pub use target::{Coverage, Fate, is_about_kernels, merge_nodes};
 pub use unjudged::{Shortfall, Unjudged};
 
 /// Every rule of this crate.

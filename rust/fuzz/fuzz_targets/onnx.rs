@@ -19,7 +19,8 @@ fuzz_target!(|input: &[u8]| {
         model = from_memory;
     }
     let Ok(mut model) = OnnxModel::new(model, &path, NoExtensions) else { return };
-    let request = Request { path: "net.onnx", flags: &ModelFlags::default(), dims: &[] };
+    let flags = &ModelFlags::default();
+    let request = Request { path: "net.onnx", flags, dims: &[], shares_passes: true };
     let run = Run::new(&mut model, request, opwright_ops::registry());
     match choices(input).u8(..4) {
         0 => print(&run.check(&mut checker())),

@@ -88,6 +88,17 @@ impl Fact {
         self.operand("").dims()
     }
 
+    /// Whether its shape or its known elements differ with the sizes of the inputs.
+    pub fn varies(&self) -> bool {
+        let is_open = |values: &[Dim]| values.iter().any(|value| value.size().is_none());
+        self.desc.is_dynamic()
+            || match &self.content {
+                Content::Ints(values) => is_open(values),
+                Content::Extremes(ends) => is_open(&ends[..]),
+                _ => false,
+            }
+    }
+
     /// Gives the tensor another desc. Its expressions stay only if the shape does.
     pub fn set_desc(&mut self, desc: Arc<TensorDesc>) {
         self.symbolic_dims.take_if(|_| desc.origin_shape != self.desc.origin_shape);

@@ -90,6 +90,7 @@ impl Builder {
         let tape = &mut state.tape;
         tape.values.reserve(2 * options.node_count);
         tape.operands.reserve(2 * options.node_count);
+        tape.text.reserve(64 * options.node_count);
         tape.steps.reserve(options.node_count);
         tape.sources.reserve(options.node_count + 1);
         tape.bodies.push(Body { name: name.into(), ..Body::default() });

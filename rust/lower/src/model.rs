@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use opwright_ir::{DataType, Format};
 use opwright_report::Report;
 
-use crate::{Builder, Lowered, Value};
+use crate::onnx::Survey;
+use crate::{Builder, Lowered, Program, Value};
 
 /// A model that has been read. It is lowered once for each set of input shapes.
 pub trait Model {
@@ -45,6 +46,16 @@ pub trait Model {
         inputs: &[Value<'b>],
         trusts_dims: bool,
     ) -> Lowered<Vec<(String, Value<'b>)>>;
+
+    /// What `program`, a pass with symbols, says of the passes for fixed sizes, if it can vouch for
+    /// any. A node that `is_watched` is probed if one of its inputs varies.
+    fn survey<'a>(
+        &'a self,
+        _program: &'a Program,
+        _is_watched: &dyn Fn(&opwright_onnx::Node) -> bool,
+    ) -> Option<Survey<'a>> {
+        None
+    }
 }
 
 pub struct UnknownOutputs<'a> {

@@ -33,10 +33,10 @@ pub(crate) struct Tape {
     pub reads: Vec<(SourceId, ValueId)>,
     /// The steps that the rules could not judge in full.
     pub shortfalls: Vec<(StepId, Shortfall)>,
-    text: String,
+    pub text: String,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Numbered {
     #[default]
     Nothing,

@@ -36,7 +36,7 @@ mod wiring;
 use std::collections::BTreeMap;
 
 use opwright_ir::Operand;
-use opwright_onnx::{Model, NameId};
+use opwright_onnx::{Model, NameId, Node};
 use opwright_report::{Diagnostic, Gap, Notes, Report};
 
 use crate::Release;
@@ -93,6 +93,13 @@ impl Reach {
 /// What is known of a tensor, or `None` if it is never computed.
 pub type Tensors<'t> = &'t dyn Fn(NameId) -> Option<Operand<'t>>;
 
+/// What a plugin makes of one node, to be compared with what it makes of it under other shapes.
+#[derive(PartialEq, Eq)]
+pub struct Opinion {
+    found: Vec<(&'static str, Certainty, String)>,
+    is_in_doubt: bool,
+}
+
 pub struct Parser<'a> {
     model: &'a Model,
     setting: Setting<'a>,
@@ -142,6 +149,31 @@ impl<'a> Parser<'a> {
         let mut notes = Notes::default();
         notes.count(UNKNOWN_INPUTS, unjudged);
         self.notes.overlay(notes);
+    }
+
+    /// Like [`judge_nodes`](Self::judge_nodes) for some nodes of the main graph, but keeps nothing.
+    pub fn preview<'t>(
+        &self,
+        is_wanted: impl Fn(&Node) -> bool,
+        outputs: &'t [NameId],
+        tensors: Tensors<'t>,
+        mut see: impl FnMut(&'a Node, Opinion),
+    ) where
+        'a: 't,
+    {
+        let pass = Pass::new(self.model, &self.setting, outputs, tensors);
+        for node in self.model.graph.nodes_as_written() {
+            let Some(Reader { check, opset }) = self.readers[node.op.index()] else { continue };
+            // The plugin of ConvTranspose remembers the nodes before.
+            let is_wanted = is_wanted(node);
+            if is_wanted || self.model[node.op].op_type == "ConvTranspose" {
+                let call = &mut Call::new(&pass, node, opset);
+                check(call);
+                let is_in_doubt = call.was_left_in_doubt();
+                let found = call.found.drain(..).map(|it| (it.0.name, it.1, it.2)).collect();
+                is_wanted.then(|| see(node, Opinion { found, is_in_doubt }));
+            }
+        }
     }
 
     /// A diagnostic for each cause. A node that breaks ONNX's own rules may have an error among

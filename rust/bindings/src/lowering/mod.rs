@@ -1,6 +1,7 @@
 //! `opwright._core.lowering`.
 
 mod builder;
+mod many;
 mod message;
 mod mindir;
 mod model;
@@ -13,5 +14,6 @@ pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<builder::PyBuilder>()?;
     module.add_class::<builder::ValueRef>()?;
     module.add_class::<message::Message>()?;
-    module.add_class::<model::PyModel>()
+    module.add_class::<model::PyModel>()?;
+    module.add_function(wrap_pyfunction!(many::check_onnx_files, module)?)
 }

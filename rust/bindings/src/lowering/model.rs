@@ -25,27 +25,36 @@ use crate::target::Settings;
 
 import_exception!(opwright._errors, LoweringError);
 
-/// A model's `flags` are an `opwright.lowering.flags.ModelFlags`, and its `dims` are `NAME=SIZE`.
+/// An `opwright.lowering.flags.ModelFlags`.
+pub struct Flags {
+    pub atc: ModelFlags,
+    /// Each as `NAME=SIZE`.
+    pub dims: Vec<String>,
+}
+
 #[pyclass(name = "Model", module = "opwright._core.lowering")]
 pub struct PyModel {
     path: String,
     model: Box<dyn Model + Send + Sync>,
+    /// Tests turn it off, to hold the gears' fast path to a pass for each gear.
+    #[pyo3(get, set)]
+    shares_passes: bool,
 }
 
 impl PyModel {
     fn new(path: &Path, model: impl Model + Send + Sync + 'static) -> Self {
-        Self { path: path.to_string_lossy().into(), model: Box::new(model) }
+        Self { path: path.to_string_lossy().into(), model: Box::new(model), shares_passes: true }
     }
 
     fn run<T: Send>(
         &mut self,
         py: Python,
-        flags: &ModelFlags,
-        dims: &[String],
+        Flags { atc, dims }: &Flags,
         registry: &Registry,
         work: impl FnOnce(&Run) -> T + Send,
     ) -> PyResult<T> {
-        let request = Request { path: &self.path, flags, dims };
+        let request =
+            Request { path: &self.path, flags: atc, dims, shares_passes: self.shares_passes };
         let model = &mut *self.model;
         let result = py.detach(|| work(&Run::new(model, request, registry)));
         check_interrupts(py).map(|()| result)
@@ -97,35 +106,24 @@ impl PyModel {
         self.model.weight_files()
     }
 
-    fn check(
-        &mut self,
-        flags: &Bound<PyAny>,
-        dims: Vec<String>,
-        settings: &Settings,
-    ) -> PyResult<PyReport> {
+    fn check(&mut self, py: Python, mut flags: Flags, settings: &Settings) -> PyResult<PyReport> {
         let check = |run: &Run| settings.run(|checker| Ok::<_, PyErr>(run.check(checker)));
-        let (py, flags) =
-            (flags.py(), ModelFlags { release: settings.release(), ..flags_from_py(flags)? });
-        Ok(self.run(py, &flags, &dims, &settings.definitions, check)??.into())
+        flags.atc.release = settings.release();
+        Ok(self.run(py, &flags, &settings.definitions, check)??.into())
     }
 
     fn obstacles(
         &mut self,
-        flags: &Bound<PyAny>,
-        dims: Vec<String>,
+        py: Python,
+        mut flags: Flags,
         settings: &Settings,
     ) -> PyResult<Vec<ObstacleFields>> {
         let list = |run: &Run| run.obstacles(&settings.checker());
-        let (py, flags) =
-            (flags.py(), ModelFlags { release: settings.release(), ..flags_from_py(flags)? });
+        flags.atc.release = settings.release();
         let fields = |Obstacle { kind, certainty, message, op, name, position, branches }| {
             (kind.name, op, name, position, branches, certainty.name(), kind.rule.name, message)
         };
-        Ok(self
-            .run(py, &flags, &dims, &settings.definitions, list)?
-            .into_iter()
-            .map(fields)
-            .collect())
+        Ok(self.run(py, &flags, &settings.definitions, list)?.into_iter().map(fields).collect())
     }
 
     /// The fields of an `opwright._precision.steps.NodeFacts` for each node, on the first target.
@@ -135,37 +133,29 @@ impl PyModel {
         nodes.map(|it: FloatNode| (it.name, it.has_float16, it.float32.name())).collect()
     }
 
-    #[pyo3(signature = (flags, dims, registry, *, read_weights = true))]
+    #[pyo3(signature = (flags, registry, *, read_weights = true))]
     fn lower(
         &mut self,
-        flags: &Bound<PyAny>,
-        dims: Vec<String>,
+        py: Python,
+        flags: Flags,
         registry: &Bound<PyRegistry>,
         read_weights: bool,
     ) -> PyResult<PyGraph> {
         let weights = if read_weights { Weights::Load } else { Weights::Skip };
-        let graph = self.run(
-            flags.py(),
-            &flags_from_py(flags)?,
-            &dims,
-            &registry.get().current(),
-            |run| run.lower(weights),
-        )?;
-        let graph = graph.map_err(diagnosed::<LoweringError>)?;
-        PyGraph::new(flags.py(), graph, registry.clone().unbind())
+        let graph = self.run(py, &flags, &registry.get().current(), |run| run.lower(weights))?;
+        PyGraph::new(py, graph.map_err(diagnosed::<LoweringError>)?, registry.clone().unbind())
     }
 
     /// A graph without weights, in which the nodes that were refused stand as they are written.
     fn draw(
         &mut self,
-        flags: &Bound<PyAny>,
-        dims: Vec<String>,
+        py: Python,
+        flags: Flags,
         settings: &Settings,
     ) -> PyResult<(PyGraph, PyReport, Vec<NamedShape>)> {
-        let py = flags.py();
         let draw = |run: &Run| settings.run(|checker| Ok::<_, PyErr>(run.draw(checker)));
         let Drawing { graph, report, shapes } =
-            self.run(flags.py(), &flags_from_py(flags)?, &dims, &settings.definitions, draw)??;
+            self.run(py, &flags, &settings.definitions, draw)??;
         let Some(graph) = graph else { return Err(diagnosed::<LoweringError>(report.diagnostics)) };
         let shapes = shapes.into_iter();
         let shapes =
@@ -174,35 +164,42 @@ impl PyModel {
         Ok((PyGraph::new(py, graph, settings.registry.clone_ref(py))?, report.into(), shapes))
     }
 
-    /// The JSON, the text, and the model's faults. With `lists_all`, the text has every tensor.
+    /// The shapes as JSON or as text, and the model's faults. With `lists_all`, the text has every
+    /// tensor.
+    #[pyo3(signature = (flags, registry, *, as_json, lists_all = false))]
     fn shapes(
         &mut self,
-        flags: &Bound<PyAny>,
-        dims: Vec<String>,
+        py: Python,
+        flags: Flags,
         registry: &PyRegistry,
+        as_json: bool,
         lists_all: bool,
-    ) -> PyResult<(String, String, PyReport)> {
-        let (json, text, report) =
-            self.run(flags.py(), &flags_from_py(flags)?, &dims, &registry.current(), |run| {
-                let shapes = run.shapes();
-                (shapes.to_json(), shapes.to_text(lists_all), shapes.report)
-            })?;
-        Ok((json, text, report.into()))
+    ) -> PyResult<(String, PyReport)> {
+        self.run(py, &flags, &registry.current(), |run| {
+            let shapes = run.shapes();
+            let text = if as_json { shapes.to_json() } else { shapes.to_text(lists_all) };
+            (text, shapes.report.into())
+        })
     }
 }
 
-fn flags_from_py(flags: &Bound<PyAny>) -> PyResult<ModelFlags> {
-    if let Ok(command) = flags.getattr("command")?.cast::<PyCommand>() {
-        return Ok(command.get().0.clone().into());
+impl FromPyObject<'_, '_> for Flags {
+    type Error = PyErr;
+
+    fn extract(flags: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let text = |name| text_from_py(&flags.getattr(name)?);
+        let atc = match flags.getattr("command")?.cast::<PyCommand>() {
+            Ok(command) => command.get().0.clone().into(),
+            Err(_) => ModelFlags {
+                input_shape: text("input_shape")?,
+                input_format: text("input_format")?,
+                dynamic_batch_size: text("dynamic_batch_size")?,
+                dynamic_image_size: text("dynamic_image_size")?,
+                dynamic_dims: text("dynamic_dims")?,
+                out_nodes: text("out_nodes")?,
+                ..ModelFlags::default()
+            },
+        };
+        Ok(Self { atc, dims: flags.getattr("dim")?.extract()? })
     }
-    let text = |name| text_from_py(&flags.getattr(name)?);
-    Ok(ModelFlags {
-        input_shape: text("input_shape")?,
-        input_format: text("input_format")?,
-        dynamic_batch_size: text("dynamic_batch_size")?,
-        dynamic_image_size: text("dynamic_image_size")?,
-        dynamic_dims: text("dynamic_dims")?,
-        out_nodes: text("out_nodes")?,
-        ..ModelFlags::default()
-    })
 }

@@ -1,5 +1,7 @@
 //! What the walk over an ONNX model asks of Python.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use foldhash::HashSet;
 use opwright_lower::onnx::{Call, Extensions};
@@ -11,17 +13,22 @@ use super::builder::{ValueRef, lend, values};
 use super::refusal::in_python;
 use crate::attr::attrs_to_py;
 use crate::desc::PyTensorDesc;
+use crate::workers::is_python_allowed;
 
 /// An `opwright.lowering.onnx_hooks.Hooks`.
+#[derive(Clone)]
 pub struct Hooks {
-    object: Py<PyAny>,
+    object: Arc<Py<PyAny>>,
     op_types: HashSet<String>,
 }
 
 impl Hooks {
     pub fn new(object: &Bound<PyAny>) -> PyResult<Self> {
         let op_types: Vec<String> = object.getattr("op_types")?.extract()?;
-        Ok(Self { object: object.clone().unbind(), op_types: op_types.into_iter().collect() })
+        Ok(Self {
+            object: object.clone().unbind().into(),
+            op_types: op_types.into_iter().collect(),
+        })
     }
 }
 
@@ -65,6 +72,9 @@ impl Extensions for Hooks {
     }
 
     fn begin_pass(&self, node_count: usize) -> Lowered<()> {
+        if !is_python_allowed() {
+            return Ok(());
+        }
         in_python(|py| self.object.call_method1(py, "begin_pass", (node_count,)).map(drop))
     }
 }

@@ -7,6 +7,7 @@ use pyo3::import_exception;
 use pyo3::prelude::*;
 
 use crate::registry::{check_interrupts, keep_interruption};
+use crate::workers::ask_for_python;
 
 import_exception!(opwright._errors, Error);
 import_exception!(opwright.lowering.refusal, InvalidNodeError);
@@ -18,6 +19,9 @@ import_exception!(opwright.lowering.refusal, UnsupportedOpError);
 
 /// Runs Python code on behalf of a lowering. An interrupt ends the pass, and is raised afterwards.
 pub fn in_python<T>(work: impl FnOnce(Python) -> PyResult<T>) -> Lowered<T> {
+    if !ask_for_python() {
+        return Err(Refusal::limit("it needs Python"));
+    }
     Python::attach(|py| {
         check_interrupts(py).and_then(|()| work(py)).map_err(|error| {
             refusal_of(py, &error).unwrap_or_else(|| {

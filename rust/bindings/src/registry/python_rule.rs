@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use super::rule_call::{Call, input_to_py};
 use crate::attr::attr_to_py;
 use crate::desc::PyTensorDesc;
+use crate::workers::ask_for_python;
 
 thread_local! {
     /// An exception that is no fault of a rule, such as `KeyboardInterrupt`, on its way past Rust.
@@ -67,7 +68,7 @@ impl PythonRule {
 
     fn infer_attached(&self, py: Python, op: &Op, outputs: &mut Outputs) -> Outcome {
         const INTERRUPTED: Stop = Stop::Unknown("the check was interrupted");
-        if INTERRUPTION.with_borrow(Option::is_some) {
+        if !ask_for_python() || INTERRUPTION.with_borrow(Option::is_some) {
             return Err(INTERRUPTED);
         }
         if op.inputs().any(|input| !input.desc().has_logical_shape()) {

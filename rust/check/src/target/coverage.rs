@@ -19,7 +19,15 @@ pub struct Coverage(BTreeMap<Name, Vec<Counts>>);
 
 impl Coverage {
     pub fn merge(&mut self, other: Self) {
+        if self.0.is_empty() {
+            return *self = other;
+        }
         other.0.into_iter().for_each(|(op_type, row)| self.add(op_type, row));
+    }
+
+    pub(super) fn times(mut self, factor: u64) -> Self {
+        self.0.values_mut().flat_map(|row| row.as_flattened_mut()).for_each(|it| *it *= factor);
+        self
     }
 
     pub(super) fn add(&mut self, op_type: Name, row: Vec<Counts>) {

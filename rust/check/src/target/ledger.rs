@@ -41,21 +41,16 @@ impl<'r> Ledger<'r> {
         Self { targets: self.targets, offers: self.offers.clone(), ..Self::new(&[]) }
     }
 
-    pub fn absorb(&mut self, fork: Self) {
-        fork.add_to(&mut self.absorbed);
+    pub fn absorb(&mut self, fork: Self, times: u64) {
+        self.absorbed.merge(fork.into_coverage().times(times));
     }
 
     pub fn into_coverage(self) -> Coverage {
-        let mut coverage = Coverage::default();
-        self.add_to(&mut coverage);
-        coverage
-    }
-
-    fn add_to(self, coverage: &mut Coverage) {
-        coverage.merge(self.absorbed);
+        let mut coverage = self.absorbed;
         for row in self.defined.into_values().chain(self.undefined.into_values()) {
             coverage.add(row.op_type, row.counts);
         }
+        coverage
     }
 
     #[inline]

@@ -25,6 +25,11 @@ pub(crate) fn raised(diagnostic: &Diagnostic) -> bool {
     RULES.into_iter().flatten().any(|rule| diagnostic.rule == rule.name)
 }
 
+/// Whether it is a verdict on kernels. In a graph, its message names no size.
+pub fn is_about_kernels(diagnostic: &Diagnostic) -> bool {
+    [kernels::RULES, defects::RULES].into_iter().flatten().any(|rule| diagnostic.rule == rule.name)
+}
+
 /// What becomes of an op before GE looks for its kernel, as far as its source can tell.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Fate {
@@ -88,8 +93,8 @@ impl<'r> TargetRules<'r> {
         Self { ledger: self.ledger.fork(), ..*self }
     }
 
-    pub fn absorb(&mut self, fork: Self) {
-        self.ledger.absorb(fork.ledger);
+    pub fn absorb(&mut self, fork: Self, times: u64) {
+        self.ledger.absorb(fork.ledger, times);
     }
 
     pub fn into_coverage(self) -> Coverage {
@@ -201,6 +206,6 @@ fn judge_on(
     (judgement.verdict(), is_decided)
 }
 
-fn lacks_outputs(view: OpView) -> bool {
+pub(crate) fn lacks_outputs(view: OpView) -> bool {
     view.outputs.is_empty() || view.outputs.iter().any(|it| it.desc.dtype == DataType::UNDEFINED)
 }

@@ -1,6 +1,7 @@
 //! From the node at which a wrong size shows, back to the input that has it.
 
 use std::cell::LazyCell;
+use std::ops::Deref;
 
 use foldhash::HashSet;
 use opwright_check::INCOMPATIBLE_INPUTS;
@@ -57,9 +58,7 @@ pub fn explain(
     if inputs.places().all(|place| !inputs[place].is_set()) {
         return found;
     }
-    let open = inputs.places().filter(|&it| inputs[it].is_set() || inputs[it].size() == Dim::ANY);
-    let open = HashSet::from_iter(open.map(|place| &inputs[place].identifier));
-    if open.len() > MAX_TRACED_DIMS {
+    if !is_traceable(inputs) {
         let most = grouped(MAX_TRACED_DIMS as u64);
         notes.remark(format!("not judged: what the inputs must satisfy (over {most} dims vary)"));
         return found;
@@ -73,12 +72,42 @@ pub fn explain(
     {
         causes.extend(ranges::judge(pass, inputs, &trace, &mut blamed, notes));
     }
-    let overridden = inputs.places().filter(|it| inputs[*it].overridden().is_some());
-    let overridden = Vec::from_iter(overridden.filter(|place| !blamed.contains(place)));
-    let by_input = overridden.chunk_by(|one, next| one.input == next.input);
-    causes.extend(by_input.map(|places| overridden_dims(&trace, places)));
-    let at_inputs = |diagnostic| Finding { source: SourceId::MODEL, kind: Kind::Fault, diagnostic };
+    causes.extend(overridden(inputs, &trace, &blamed));
     causes.into_iter().map(at_inputs).chain(found).collect()
+}
+
+/// All that [`explain`] says of fixed sizes that lead to no fault.
+pub fn overrides(run: &Run, inputs: &Inputs) -> Vec<Finding> {
+    if inputs.keeps_declared_dims() || !is_traceable(inputs) {
+        return Vec::new();
+    }
+    overridden(inputs, &&Trace::new(run, inputs), &[]).into_iter().map(at_inputs).collect()
+}
+
+pub fn is_override(finding: &Finding) -> bool {
+    finding.diagnostic.rule == OVERRIDDEN_DIM.name
+}
+
+fn at_inputs(diagnostic: Diagnostic) -> Finding {
+    Finding { source: SourceId::MODEL, kind: Kind::Fault, diagnostic }
+}
+
+fn is_traceable(inputs: &Inputs) -> bool {
+    let open = inputs.places().filter(|&it| inputs[it].is_set() || inputs[it].size() == Dim::ANY);
+    inputs.places().count() <= MAX_TRACED_DIMS
+        || HashSet::from_iter(open.map(|place| &inputs[place].identifier)).len() <= MAX_TRACED_DIMS
+}
+
+/// A warning for each input with a fixed dim that a flag changes, unless that is `blamed` already.
+fn overridden<'a>(
+    inputs: &Inputs,
+    trace: &impl Deref<Target = Trace<'a>>,
+    blamed: &[Place],
+) -> Vec<Diagnostic> {
+    let places = inputs.places().filter(|it| inputs[*it].overridden().is_some());
+    let places = Vec::from_iter(places.filter(|place| !blamed.contains(place)));
+    let by_input = places.chunk_by(|one, next| one.input == next.input);
+    by_input.map(|places| overridden_dims(trace, places)).collect()
 }
 
 /// An index past the end of a table is only doubtful to GE, but no framework allows it.

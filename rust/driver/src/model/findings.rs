@@ -25,6 +25,10 @@ pub struct Findings {
     alike: HashMap<(Option<String>, String), usize>,
 }
 
+/// One diagnostic of the report.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GroupId(usize);
+
 struct Group {
     first: Diagnostic,
     /// The position of its first node in the model.
@@ -45,9 +49,14 @@ impl Findings {
         self.groups.iter().any(|group| group.first.is_error())
     }
 
-    /// Takes what one pass has found.
-    pub fn add(&mut self, program: &Program, found: Vec<Finding>, gear: Option<&str>) {
-        let mut gaps = Notes::default();
+    /// Takes what one pass has found, and gives the diagnostics that it went into.
+    pub fn add(
+        &mut self,
+        program: &Program,
+        found: Vec<Finding>,
+        gear: Option<&str>,
+    ) -> Vec<GroupId> {
+        let (mut gaps, mut groups) = (Notes::default(), Vec::new());
         for Finding { source, kind, mut diagnostic } in found {
             match (kind, self.goal) {
                 (Kind::Gap, Goal::Check) => {
@@ -65,36 +74,42 @@ impl Findings {
                 }
                 _ => {}
             }
-            self.group(diagnostic, source.index(), gear);
+            groups.push(self.group(diagnostic, source.index(), gear));
         }
         self.notes.overlay(gaps);
+        groups.sort_unstable();
+        groups.dedup();
+        groups
     }
 
-    fn group(&mut self, diagnostic: Diagnostic, rank: usize, gear: Option<&str>) {
+    /// Says that what was found for an earlier gear holds for `gear` too.
+    pub fn repeat(&mut self, groups: &[GroupId], gear: &str) {
+        groups.iter().for_each(|&GroupId(at)| self.groups[at].add_gear(Some(gear)));
+    }
+
+    fn group(&mut self, diagnostic: Diagnostic, rank: usize, gear: Option<&str>) -> GroupId {
         let key = (diagnostic.rule.to_string(), diagnostic.message.clone());
         let node = diagnostic.node.clone();
-        let form = (node.clone(), diagnostic.message.replace(char::is_numeric, ""));
+        let form = gear.map(|_| (node.clone(), diagnostic.message.replace(char::is_numeric, "")));
         let is_of_other_gear = |&at: &usize| {
             let last = self.groups[at].gears.as_ref().and_then(|gears| gears.last());
             last.zip(gear).is_some_and(|(last, gear)| last != gear)
         };
-        let alike = self.alike.get(&form).copied().filter(is_of_other_gear);
+        let alike =
+            form.as_ref().and_then(|form| self.alike.get(form)).copied().filter(is_of_other_gear);
         let position = self.positions.get(&key).copied().or(alike).unwrap_or_else(|| {
             let (nodes, seen, gears) = (Vec::new(), HashSet::default(), Some(Vec::new()));
             self.groups.push(Group { first: diagnostic, rank, nodes, seen, gears });
             self.groups.len() - 1
         });
         self.positions.insert(key, position);
-        self.alike.entry(form).or_insert(position);
+        if let Some(form) = form {
+            self.alike.entry(form).or_insert(position);
+        }
         let group = &mut self.groups[position];
         group.nodes.extend(node.filter(|node| group.seen.insert(node.clone())));
-        match (&mut group.gears, gear) {
-            (Some(gears), Some(gear)) if gears.last().is_none_or(|last| last != gear) => {
-                gears.push(gear.into());
-            }
-            (gears, None) => *gears = None,
-            _ => {}
-        }
+        group.add_gear(gear);
+        GroupId(position)
     }
 
     pub fn into_report(mut self) -> Report {
@@ -105,6 +120,16 @@ impl Findings {
 }
 
 impl Group {
+    fn add_gear(&mut self, gear: Option<&str>) {
+        match (&mut self.gears, gear) {
+            (Some(gears), Some(gear)) if gears.last().is_none_or(|last| last != gear) => {
+                gears.push(gear.into());
+            }
+            (gears, None) => *gears = None,
+            _ => {}
+        }
+    }
+
     fn told(self, gear_count: usize) -> Diagnostic {
         let mut diagnostic = self.first;
         let mut extent = Vec::new();

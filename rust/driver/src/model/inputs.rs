@@ -106,6 +106,21 @@ impl Inputs {
         }
     }
 
+    /// The same inputs with other sizes. `given` has the ranks that these were made with.
+    pub fn resized(&self, given: &[Option<Vec<Dim>>]) -> Self {
+        let mut inputs = self.clone();
+        for (input, given) in inputs.all.iter_mut().zip(given) {
+            let axes = input.axes.iter_mut().flatten().zip(given.iter().flatten());
+            axes.for_each(|(axis, &size)| axis.given = Some(size));
+        }
+        inputs
+    }
+
+    /// Whether no flag changes a dim that the model fixes.
+    pub fn keeps_declared_dims(&self) -> bool {
+        self.places().all(|place| self[place].overridden().is_none())
+    }
+
     pub fn places(&self) -> impl Iterator<Item = Place> {
         self.all.iter().enumerate().flat_map(|(input, it)| {
             (0..it.axes.as_ref().map_or(0, Vec::len)).map(move |axis| Place { input, axis })

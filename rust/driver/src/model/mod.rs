@@ -1,4 +1,4 @@
-//! A model under its flags: a pass for each set of input shapes, and one report of them all.
+//! A model under its flags: the passes for its input shapes, and one report of them all.
 //!
 //! A pass lowers the model with a symbol for each dim that is not fixed. Where the flags lead to a
 //! fault, one more pass with symbols in place of the flags' sizes shows which size is the cause.
@@ -9,6 +9,7 @@ mod causes;
 mod findings;
 mod flags;
 mod float16;
+mod gears;
 mod inputs;
 mod memory;
 mod names;
@@ -18,13 +19,16 @@ mod ranges;
 mod shapes;
 mod trace;
 
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
 use opwright_atc::ModelFlags;
 use opwright_check::Checker;
 use opwright_graph::Graph;
 use opwright_inspect::NamedShapes;
-use opwright_ir::{Dim, List};
+use opwright_ir::List;
 use opwright_lower::rules::INVALID_MODEL;
-use opwright_lower::{Finding, InputDim, Kind, Model, Weights};
+use opwright_lower::{Finding, InputDim, Kind, Model, Program, Weights};
 use opwright_registry::Registry;
 use opwright_report::{Diagnostic, Notes, Report, Rule, counted, printable};
 
@@ -33,7 +37,7 @@ use findings::{Findings, Goal};
 pub use float16::{FloatNode, float_nodes};
 use inputs::Inputs;
 use parser::Verdict;
-use pass::{Pass, Purpose};
+use pass::{Pass, Purpose, Start};
 pub use shapes::Shapes;
 
 pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
@@ -50,6 +54,8 @@ pub struct Request<'a> {
     pub flags: &'a ModelFlags,
     /// Each as `NAME=SIZE`.
     pub dims: &'a [String],
+    /// Whether gears that would be lowered alike share a pass. The report does not depend on it.
+    pub shares_passes: bool,
 }
 
 pub struct Run<'a> {
@@ -62,6 +68,10 @@ pub struct Run<'a> {
     gears: Vec<(String, Inputs)>,
     /// What is known before any node is lowered.
     opening: Report,
+    shares_passes: bool,
+    last_trace: Cell<Option<(Start, Rc<Program>)>>,
+    /// What float16 does to the constants, which is the same for every gear.
+    lost_constants: OnceCell<Vec<Finding>>,
 }
 
 /// A model as `show` draws it: nodes that were refused stand in the graph as they are written.
@@ -74,38 +84,51 @@ pub struct Drawing {
 impl<'a> Run<'a> {
     /// A flag that is at fault is left out, so that the model can still be checked.
     pub fn new(model: &'a mut dyn Model, request: Request<'a>, registry: &'a Registry) -> Self {
-        let Request { path, flags, dims } = request;
+        let Request { path, flags, dims, shares_passes } = request;
         let mut opening = Report { file_count: 1, ..Report::default() };
         let faults = &mut opening.diagnostics;
         let shapes = flags::apply(model, flags, faults);
-        let with = |given: &[Option<Vec<Dim>>], faults: &mut Vec<Diagnostic>| {
-            let mut inputs = Inputs::new(model.inputs(), given, &flags.input_format);
+        let with_dims = |mut inputs: Inputs, faults: &mut Vec<Diagnostic>| {
             faults.extend(
                 dims.iter().filter_map(|setting| inputs.set_dim(setting).err()).map(|it| *it),
             );
             inputs
         };
-        let inputs = with(&shapes.given, faults);
-        let gears = shapes.gears.iter();
-        let gears = gears.map(|it| (it.label.clone(), with(&it.given, &mut Vec::new()))).collect();
+        let inputs = Inputs::new(model.inputs(), &shapes.given, &flags.input_format);
+        let gears = shapes.gears.into_iter();
+        let gears =
+            gears.map(|it| (it.label, with_dims(inputs.resized(&it.given), &mut Vec::new())));
+        let (gears, inputs) = (gears.collect(), with_dims(inputs, faults));
         opening.append(model.remarks());
-        Self { model, registry, path, flags, inputs, gears, opening }
+        let (last_trace, lost_constants) = Default::default();
+        Self {
+            model,
+            registry,
+            path,
+            flags,
+            inputs,
+            gears,
+            opening,
+            shares_passes,
+            last_trace,
+            lost_constants,
+        }
     }
 
     /// Every fault of the model and its flags. What Opwright cannot lower is a note.
     pub fn check(&self, checker: &mut Checker) -> Report {
         let mut findings = Findings::new(Goal::Check, self.gears.len());
-        let (mut verdict, mut op_count) = (Verdict::new(self, checker), 0);
-        let mut see = |pass: &Pass| {
-            op_count = op_count.max(pass.program.op_count());
+        let mut verdict = Verdict::new(self, checker);
+        let pass = Pass::new(self, &self.inputs, Purpose::Check);
+        let op_count = if self.gears.is_empty() {
+            self.judge(&pass, Some(checker), &mut findings);
             verdict.see(&pass.program);
+            pass.program.op_count()
+        } else {
+            gears::judge(self, &pass, Some(checker), &mut verdict, &mut findings)
         };
-        match self.gears.is_empty() {
-            true => see(&self.judge(Purpose::Check, Some(checker), &mut findings)),
-            false => self.judge_gears(Some(checker), &mut findings, see),
-        }
         let mut report = self.report(findings, op_count);
-        report.notes.append(self.remarks(report.ok()).in_file(self.path));
+        report.notes.append(self.remarks(&pass, report.ok()).in_file(self.path));
         verdict.add_to(&mut report, self);
         report.append(AtcOps::new(self, checker).report(self.path));
         report.append(aipp::check(self, checker));
@@ -115,8 +138,8 @@ impl<'a> Run<'a> {
     /// The graph, or what stands in its way.
     pub fn lower(&self, weights: Weights) -> Result<Graph, Vec<Diagnostic>> {
         let mut findings = Findings::new(Goal::Graph, self.gears.len());
-        self.judge_gears(None, &mut findings, |_| ());
-        let pass = self.judge(Purpose::Check, None, &mut findings);
+        let pass = Pass::new(self, &self.inputs, Purpose::Check);
+        self.judge(&pass, None, &mut findings);
         let report = self.report(findings, 0);
         if !report.ok() {
             return Err(report.diagnostics);
@@ -130,8 +153,9 @@ impl<'a> Run<'a> {
 
     pub fn draw(&self, checker: &mut Checker) -> Drawing {
         let mut findings = Findings::new(Goal::Check, self.gears.len());
-        self.judge_gears(Some(checker), &mut findings, |_| ());
-        let Pass { program, .. } = self.judge(Purpose::Check, Some(checker), &mut findings);
+        let pass = Pass::new(self, &self.inputs, Purpose::Check);
+        self.judge(&pass, Some(checker), &mut findings);
+        let program = &pass.program;
         let report = self.report(findings, program.op_count());
         program.symbols().enter(|| {
             let Ok(emitted) = program.graph(Weights::Skip) else {
@@ -147,35 +171,22 @@ impl<'a> Run<'a> {
 
     pub fn shapes(&self) -> Shapes {
         let mut findings = Findings::new(Goal::Check, self.gears.len());
-        self.judge_gears(None, &mut findings, |_| ());
-        let pass = self.judge(Purpose::Shapes, None, &mut findings);
+        let pass = Pass::new(self, &self.inputs, Purpose::Shapes);
+        self.judge(&pass, None, &mut findings);
         let report = self.report(findings, pass.program.op_count());
         Shapes::of(self, &pass, report)
     }
 
-    /// The pass that holds for all gears, or the only one.
-    fn judge(&self, purpose: Purpose, checker: Option<&mut Checker>, all: &mut Findings) -> Pass {
-        let pass = Pass::new(self, &self.inputs, purpose);
+    /// Judges the only pass, or else each gear and then the pass that holds for all of them.
+    fn judge(&self, pass: &Pass, checker: Option<&mut Checker>, all: &mut Findings) {
         if self.gears.is_empty() {
-            let found = self.findings(&pass, &self.inputs, checker, &mut all.notes);
+            let found = self.findings(pass, &self.inputs, checker, &mut all.notes);
             all.add(&pass.program, found, None);
-        } else if !all.has_errors() {
-            all.add(&pass.program, pass.findings(), None);
+            return;
         }
-        pass
-    }
-
-    fn judge_gears(
-        &self,
-        mut checker: Option<&mut Checker>,
-        all: &mut Findings,
-        mut see: impl FnMut(&Pass),
-    ) {
-        for (label, inputs) in &self.gears {
-            let pass = Pass::new(self, inputs, Purpose::Check);
-            let found = self.findings(&pass, inputs, checker.as_deref_mut(), &mut all.notes);
-            all.add(&pass.program, found, Some(label));
-            see(&pass);
+        gears::judge(self, pass, checker, &mut Verdict::default(), all);
+        if !all.has_errors() {
+            all.add(&pass.program, pass.findings(), None);
         }
     }
 
@@ -186,7 +197,9 @@ impl<'a> Run<'a> {
         checker: Option<&mut Checker>,
         notes: &mut Notes,
     ) -> Vec<Finding> {
-        let lost = checker.as_deref().map(|checker| float16::judge(self, &pass.program, checker));
+        let lost = checker.as_deref().map(|checker| {
+            self.lost_constants.get_or_init(|| float16::judge(self, &pass.program, checker))
+        });
         let found = match checker.filter(|checker| checker.has_targets()) {
             None => pass.findings(),
             Some(checker) => {
@@ -200,7 +213,7 @@ impl<'a> Run<'a> {
         };
         notes.overlay(pass.program.unjudged());
         let mut found = causes::explain(self, pass, inputs, found, notes);
-        found.extend(lost.into_iter().flatten());
+        found.extend(lost.into_iter().flatten().cloned());
         found
     }
 
@@ -214,15 +227,14 @@ impl<'a> Run<'a> {
         Report { notes: report.notes.in_file(self.path), ..report }
     }
 
-    fn remarks(&self, is_sound: bool) -> Notes {
+    fn remarks(&self, pass: &Pass, is_sound: bool) -> Notes {
         let mut notes = Notes::default();
         if !self.gears.is_empty() {
             notes.remark(format!("checked {}", counted(self.gears.len(), "shape gear")));
         }
         // atc compiles each gear on its own, so this is no fault of the model.
         if !self.gears.is_empty() && is_sound {
-            let found = Pass::new(self, &self.inputs, Purpose::Check).findings();
-            for found in found.iter().filter(|found| found.kind == Kind::Gap) {
+            for found in pass.findings().iter().filter(|found| found.kind == Kind::Gap) {
                 let reason = &found.diagnostic.message;
                 notes.remark(format!("`convert` cannot cover all gears: {reason}"));
             }

@@ -1,16 +1,20 @@
 //! The verdict of atc's ONNX parser, with the shapes that each pass finds.
 
+use std::cell::Cell;
+
+use foldhash::HashSet;
 use opwright_atc::Task;
-use opwright_atc::parser::{Obstacle, Parser, Reach, Setting};
+use opwright_atc::parser::{Obstacle, Opinion, Parser, Reach, Setting};
 use opwright_check::Checker;
 use opwright_lower::Program;
-use opwright_onnx::{Model, NameId};
+use opwright_onnx::{Model, NameId, Node};
 use opwright_report::Report;
 
 use super::Run;
 use super::pass::{Pass, Purpose};
 
 /// It has nothing to say of a model that is not ONNX.
+#[derive(Default)]
 pub(super) struct Verdict<'a>(Option<(&'a Model, Parser<'a>)>);
 
 impl<'a> Verdict<'a> {
@@ -28,13 +32,40 @@ impl<'a> Verdict<'a> {
 
     pub fn see(&mut self, program: &Program) {
         let Some((model, parser)) = &mut self.0 else { return };
-        // --out_nodes may have chosen other outputs than the model's own.
-        let mut outputs = Vec::from_iter(program.outputs().filter_map(|it| model.names.find(it.0)));
-        if outputs.is_empty() {
-            outputs.extend(model.graph.outputs.iter().map(|output| output.name));
-        }
+        let outputs = outputs_of(model, program);
         let tensors = |name: NameId| Some(program.numbered(name.index())?.operand(""));
         program.symbols().enter(|| parser.judge_nodes(&outputs, &tensors));
+    }
+
+    /// The nodes whose plugins look at a tensor that varies in `program`. Of any other node, a
+    /// plugin says the same at all sizes.
+    pub fn nodes_that_read_sizes(&self, program: &Program) -> HashSet<*const Node> {
+        let mut nodes = HashSet::default();
+        let Some((model, parser)) = &self.0 else { return nodes };
+        let has_read = Cell::new(false);
+        let tensors = |name: NameId| {
+            let fact = program.numbered(name.index())?;
+            has_read.set(has_read.get() || fact.varies());
+            Some(fact.operand(""))
+        };
+        let see = |node: &Node, _| nodes.extend(has_read.take().then_some(node as *const _));
+        let outputs = outputs_of(model, program);
+        program.symbols().enter(|| parser.preview(|_| true, &outputs, &tensors, see));
+        nodes
+    }
+
+    /// What the plugins make of `nodes`, whose tensors are in `part`, a part of `whole`.
+    pub fn opinions(&self, nodes: &[&Node], whole: &Program, part: &Program) -> Vec<Opinion> {
+        let mut opinions = Vec::new();
+        if let Some((model, parser)) = self.0.as_ref().filter(|_| !nodes.is_empty()) {
+            let address = |node: &Node| node as *const Node;
+            let is_wanted =
+                |node: &Node| nodes.binary_search_by_key(&address(node), |it| address(it)).is_ok();
+            let tensors = |name: NameId| Some(part.numbered(name.index())?.operand(""));
+            parser
+                .preview(is_wanted, &outputs_of(model, whole), &tensors, |_, it| opinions.push(it));
+        }
+        opinions
     }
 
     /// atc stops in its parser, so its errors come right after the faults of the flags.
@@ -49,6 +80,15 @@ impl<'a> Verdict<'a> {
         report.diagnostics.extend(warnings);
         report.notes.append(notes.in_file(run.path));
     }
+}
+
+/// `--out_nodes` may have chosen other outputs than the model's own.
+fn outputs_of(model: &Model, program: &Program) -> Vec<NameId> {
+    let mut outputs = Vec::from_iter(program.outputs().filter_map(|it| model.names.find(it.0)));
+    if outputs.is_empty() {
+        outputs.extend(model.graph.outputs.iter().map(|output| output.name));
+    }
+    outputs
 }
 
 impl Run<'_> {

@@ -1,5 +1,7 @@
 //! One pass over a model, with a symbol for each dim of the inputs that varies.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use opwright_graph::Fact;
 use opwright_ir::{Dim, Dims, Format, Symbols};
@@ -20,9 +22,17 @@ pub enum Purpose {
 }
 
 pub struct Pass {
-    pub program: Program,
+    pub program: Rc<Program>,
     /// In the order of [`Symbols::inputs`].
     pub variables: Vec<Variable>,
+}
+
+/// What a pass starts from. Two passes with the same have the same program.
+#[derive(PartialEq)]
+pub struct Start {
+    sizes: Vec<Option<i64>>,
+    symbols: Vec<(String, Vec<Place>, Option<Dim>)>,
+    trusts_dims: bool,
 }
 
 /// A symbol, and the axes that it stands for.
@@ -41,27 +51,25 @@ impl Variable {
 
 impl Pass {
     pub fn new(run: &Run, inputs: &Inputs, purpose: Purpose) -> Self {
-        let (model, symbols) = (run.model, Symbols::default());
-        let options = Options {
-            rank_4_format: model.rank_4_format(),
-            names_tensors: purpose == Purpose::Shapes,
-            node_count: model.node_count(),
+        let symbols = Symbols::default();
+        let (dims, variables) = bind(inputs, &symbols, purpose);
+        let lower = || symbols.enter(|| Rc::new(lower(run, inputs, &dims, &symbols, purpose)));
+        if purpose != Purpose::Trace {
+            return Self { program: lower(), variables };
+        }
+        // With the sizes forgotten, one gear is mostly like the one before.
+        let named = variables.iter().zip(symbols.inputs());
+        let start = Start {
+            sizes: dims.iter().flatten().flatten().map(|dim| dim.size()).collect(),
+            symbols: named
+                .map(|(it, dim)| (it.name.clone(), it.places.clone(), dim.range))
+                .collect(),
+            trusts_dims: inputs.keeps_declared_dims(),
         };
-        symbols.enter(|| {
-            let (dims, variables) = bind(inputs, &symbols, purpose);
-            let builder = &Builder::new(model.name(), run.registry, &symbols, options);
-            let values = inputs.all.iter().zip(dims).map(|(input, dims)| {
-                builder
-                    .input(&input.name, Fact::from_dims(dims.as_deref(), input.dtype, Format::ND))
-            });
-            let trusts_dims = inputs.places().all(|place| inputs[place].overridden().is_none());
-            let outputs = model.lower(builder, &Vec::from_iter(values), trusts_dims);
-            let outputs = outputs.unwrap_or_else(|refusal| {
-                builder.refuse(refusal);
-                Vec::new()
-            });
-            Self { program: builder.finish(outputs), variables }
-        })
+        let last = run.last_trace.take().filter(|last| last.0 == start);
+        let program = last.map_or_else(lower, |last| last.1);
+        run.last_trace.set(Some((start, program.clone())));
+        Self { program, variables }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -88,6 +96,30 @@ impl Pass {
     }
 }
 
+fn lower(
+    run: &Run,
+    inputs: &Inputs,
+    dims: &[Option<Dims>],
+    symbols: &Symbols,
+    purpose: Purpose,
+) -> Program {
+    let model = run.model;
+    let options = Options {
+        rank_4_format: model.rank_4_format(),
+        names_tensors: purpose == Purpose::Shapes,
+        node_count: model.node_count(),
+    };
+    let builder = &Builder::new(model.name(), run.registry, symbols, options);
+    let values = inputs.all.iter().zip(dims).map(|(input, dims)| {
+        builder.input(&input.name, Fact::from_dims(dims.as_deref(), input.dtype, Format::ND))
+    });
+    let outputs = model.lower(builder, &Vec::from_iter(values), inputs.keeps_declared_dims());
+    builder.finish(outputs.unwrap_or_else(|refusal| {
+        builder.refuse(refusal);
+        Vec::new()
+    }))
+}
+
 /// Axes share a symbol if the model names them alike and they are given the same size.
 fn bind(
     inputs: &Inputs,
@@ -97,8 +129,12 @@ fn bind(
     let mut dims =
         Vec::from_iter(inputs.all.iter().map(|it| it.axes.as_ref().map(|_| Dims::new())));
     let (mut variables, mut known) = (Vec::<Variable>::new(), HashMap::default());
-    let (mut names, mut first_sizes) = (Names::default(), HashMap::default());
-    inputs.places().for_each(|place| names.reserve(&inputs[place].identifier));
+    let (mut names, mut first_sizes) = (None, HashMap::default());
+    let reserved = || {
+        let mut names = Names::default();
+        inputs.places().for_each(|place| names.reserve(&inputs[place].identifier));
+        names
+    };
     for place in inputs.places() {
         let (axis, size) = (&inputs[place], inputs[place].size());
         let is_traced = purpose == Purpose::Trace && axis.is_set() && size.high() != Some(0);
@@ -113,7 +149,7 @@ fn bind(
             (dim, position) = *known.entry(key).or_insert_with(|| {
                 let name = match *first_sizes.entry(&axis.identifier).or_insert(size) == size {
                     true => axis.identifier.clone(),
-                    false => names.like(&axis.identifier),
+                    false => names.get_or_insert_with(reserved).like(&axis.identifier),
                 };
                 let range = match is_traced {
                     true => (size != Dim::ANY && size.admits(0)).then_some(Dim::ANY),

@@ -5,6 +5,9 @@ use foldhash::HashMap;
 use super::interval::Interval;
 use super::polynomial::{AtomId, Polynomial, Term};
 
+/// The size or range of the input dim at a position.
+pub type Sizes<'a> = &'a dyn Fn(usize) -> crate::Dim;
+
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Atom {
     /// The input dim at this position.
@@ -169,9 +172,9 @@ impl Atoms {
 
     /// The values of an expression while each input dim lies in its interval. This goes by the
     /// formula alone, and so also holds where a condition is broken.
-    pub fn evaluate(&self, polynomial: &Polynomial, inputs: &[Interval]) -> Interval {
+    pub fn evaluate(&self, polynomial: &Polynomial, inputs: Sizes) -> Interval {
         polynomial.spread(|id| match &self[id].atom {
-            Atom::Input(position) => inputs[*position],
+            Atom::Input(position) => inputs(*position).into(),
             Atom::Unknown(_) => Interval::at_least(0),
             Atom::Quotient(dividend, divisor) => {
                 self.evaluate(dividend, inputs).floor_div(self.evaluate(divisor, inputs))

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::atoms::Extreme;
+use super::atoms::{Extreme, Sizes};
 use super::interval::Interval;
 use super::polynomial::Polynomial;
 use super::print::{Formula, Operand};
@@ -45,6 +45,8 @@ pub struct Ledger {
     pub origin: usize,
     /// How many suppositions are open. What is required within one may never come to pass.
     pub suppositions: usize,
+    /// Whether an expression has given way to an interval, of which no condition can be kept.
+    pub has_gaps: bool,
     seen: HashSet<(Dim, Relation, Dim)>,
 }
 
@@ -157,12 +159,12 @@ impl Table {
         }
     }
 
-    pub fn evaluate(&self, dim: Dim, inputs: &[Interval]) -> Interval {
+    pub fn evaluate(&self, dim: Dim, inputs: Sizes) -> Interval {
         self.polynomial(dim).map_or(dim.into(), |formula| self.atoms.evaluate(&formula, inputs))
     }
 
     /// `None` if that differs, or may differ, among the sizes in `inputs`.
-    pub fn holds(&self, condition: &Condition, inputs: &[Interval]) -> Option<bool> {
+    pub fn holds(&self, condition: &Condition, inputs: Sizes) -> Option<bool> {
         let [left, right] = [condition.left, condition.right].map(|dim| self.evaluate(dim, inputs));
         let decide = |surely: bool, surely_not: bool| (surely || surely_not).then_some(surely);
         let equal = |left: Interval, right: Interval| {

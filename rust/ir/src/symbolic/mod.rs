@@ -108,6 +108,16 @@ impl Symbols {
         self.table().ledger.conditions.clone()
     }
 
+    /// Whether the conditions are all that was required: no size was ever less than an expression.
+    pub fn is_exact(&self) -> bool {
+        !self.table().ledger.has_gaps
+    }
+
+    /// Says that a rule gives up an expression, and so may require less than it would of a number.
+    pub fn note_gap() {
+        with_table(|table| table.ledger.has_gaps = true);
+    }
+
     pub fn literals(&self) -> Vec<Literal> {
         self.table().ledger.literals.clone()
     }
@@ -129,12 +139,12 @@ impl Symbols {
 
     /// What `dim` is for these sizes or ranges, one for each of [`inputs`](Self::inputs).
     pub fn evaluate(&self, dim: Dim, sizes: &[Dim]) -> Dim {
-        self.table().evaluate(dim, &intervals(sizes)).into()
+        self.table().evaluate(dim, &|at| sizes[at]).into()
     }
 
     /// Whether a condition holds for these sizes or ranges; `None` if it may hold only for some.
     pub fn holds(&self, condition: &Condition, sizes: &[Dim]) -> Option<bool> {
-        self.table().holds(condition, &intervals(sizes))
+        self.table().holds(condition, &|at| sizes[at])
     }
 
     /// Runs `work`, and keeps no condition of it: it tries something out, or looks at a branch
@@ -151,10 +161,6 @@ impl std::fmt::Debug for Symbols {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Symbols").finish_non_exhaustive()
     }
-}
-
-fn intervals(sizes: &[Dim]) -> smallvec::SmallVec<[Interval; 8]> {
-    sizes.iter().map(|&size| size.into()).collect()
 }
 
 /// `None` if no set of symbols is entered.

@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use foldhash::HashMap;
+
 use super::{Condition, Symbols};
 use crate::Dim;
 
@@ -18,6 +20,8 @@ pub struct Requirements {
     symbols: Symbols,
     /// With the input dims that each has.
     conditions: Vec<(Condition, Vec<usize>)>,
+    /// For an input dim, the positions of the conditions that have it.
+    by_input: HashMap<usize, Vec<usize>>,
 }
 
 pub enum Search {
@@ -40,8 +44,19 @@ pub struct Pattern {
 impl Requirements {
     pub fn of(symbols: &Symbols) -> Self {
         let with_inputs = |it: Condition| (it, symbols.inputs_of(&[it.left, it.right]));
-        let conditions = symbols.conditions().into_iter().map(with_inputs).collect();
-        Self { symbols: symbols.clone(), conditions }
+        Self::new(symbols, symbols.conditions().into_iter().map(with_inputs).collect())
+    }
+
+    fn new(symbols: &Symbols, conditions: Vec<(Condition, Vec<usize>)>) -> Self {
+        let mut by_input = HashMap::<_, Vec<_>>::default();
+        for (at, (_, inputs)) in conditions.iter().enumerate() {
+            inputs.iter().for_each(|&input| by_input.entry(input).or_default().push(at));
+        }
+        Self { symbols: symbols.clone(), conditions, by_input }
+    }
+
+    fn with(&self, input: usize) -> impl Iterator<Item = &(Condition, Vec<usize>)> {
+        self.by_input.get(&input).into_iter().flatten().map(|&at| &self.conditions[at])
     }
 
     /// Each condition, with the positions of the input dims that it has.
@@ -49,10 +64,9 @@ impl Requirements {
         self.conditions.iter()
     }
 
-    /// Only the conditions whose input dims pass `keep`.
-    pub fn only(&self, keep: impl Fn(&[usize]) -> bool) -> Self {
-        let conditions = self.iter().filter(|(_, inputs)| keep(inputs)).cloned().collect();
-        Self { symbols: self.symbols.clone(), conditions }
+    /// Only the conditions that have this input dim and no other.
+    pub fn of_only(&self, input: usize) -> Self {
+        Self::new(&self.symbols, self.with(input).filter(|it| it.1.len() == 1).cloned().collect())
     }
 
     /// The first condition that none of these sizes meets.
@@ -60,18 +74,22 @@ impl Requirements {
         self.iter().find(|(condition, _)| self.symbols.holds(condition, sizes) == Some(false))
     }
 
-    /// The same, with other sizes for one dim.
+    /// Whether every condition holds for all of these sizes.
+    pub fn are_met_by(&self, sizes: &[Dim]) -> bool {
+        self.iter().all(|(condition, _)| self.symbols.holds(condition, sizes) == Some(true))
+    }
+
+    /// Like [`first_broken`](Self::first_broken), with other sizes for one dim.
     pub fn first_broken_with(&self, sizes: &[Dim], input: usize, size: Dim) -> Option<Condition> {
-        let mut sizes = sizes.to_vec();
-        sizes[input] = size;
-        let mut own = self.iter().filter(|(_, inputs)| inputs.contains(&input)).map(|pair| pair.0);
-        own.find(|condition| self.symbols.holds(condition, &sizes) == Some(false))
+        let (table, sizes) =
+            (self.symbols.table(), |at| if at == input { size } else { sizes[at] });
+        self.with(input).map(|pair| pair.0).find(|it| table.holds(it, &sizes) == Some(false))
     }
 
     /// The smallest size in the range of `input` that fails.
     pub fn failing_size(&self, sizes: &[Dim], input: usize) -> Search {
         let mut sizes = sizes.to_vec();
-        let own = self.iter().filter(|(_, inputs)| inputs.contains(&input)).map(|pair| pair.0);
+        let own = self.with(input).map(|pair| pair.0);
         let mut pieces = vec![(sizes[input], own.collect::<Vec<_>>())];
         for _ in 0..MOST_PIECES {
             let Some((piece, conditions)) = pieces.pop() else { return Search::AllWork };

@@ -118,6 +118,7 @@ impl Table {
     pub fn fresh(&mut self, atom: Atom, bounds: Interval, has_assumption: bool) -> Dim {
         let traits =
             Traits { size: 1, has_unknown: matches!(atom, Atom::Unknown(_)), has_assumption };
+        self.ledger.has_gaps |= traits.has_unknown;
         let polynomial = self.atoms.intern(atom, bounds, traits);
         self.intern(polynomial, bounds)
     }
@@ -131,6 +132,7 @@ impl Table {
             Some(polynomial) => self.intern(polynomial, bounds),
             None => bounds.into(),
         };
+        self.ledger.has_gaps |= left.is_exact() && right.is_exact() && !result.is_exact();
         self.results.insert((operator, left, right), result);
         result
     }

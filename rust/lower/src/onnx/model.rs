@@ -9,8 +9,9 @@ use opwright_report::{Report, quoted};
 
 use super::inlining::Functions;
 use super::scope::{Pass, Scope};
+use super::survey::{FrontEnd, Survey};
 use super::{Extensions, order, remarks};
-use crate::{Builder, InputDim, Lowered, Model, ModelInput, UnknownOutputs, Value};
+use crate::{Builder, InputDim, Lowered, Model, ModelInput, Program, UnknownOutputs, Value};
 
 pub struct OnnxModel<E> {
     model: opwright_onnx::Model,
@@ -143,6 +144,18 @@ impl<E: Extensions> Model for OnnxModel<E> {
         pass.declarations.learn_from(&inputs, trusts_dims);
         let values = Scope::lower_model(&pass, &inputs, self.needed.as_deref(), &self.outputs)?;
         Ok(self.outputs.iter().map(|&id| self.model.names[id].to_string()).zip(values).collect())
+    }
+
+    fn survey<'a>(
+        &'a self,
+        program: &'a Program,
+        is_watched: &dyn Fn(&Node) -> bool,
+    ) -> Option<Survey<'a>> {
+        let Self { model, functions, extensions, declared_inputs: inputs, needed, .. } = self;
+        let nodes = model.graph.nodes.iter().enumerate();
+        let nodes = nodes.filter(|&(at, _)| needed.as_ref().is_none_or(|needed| needed[at]));
+        let front_end = FrontEnd { model, functions, extensions, inputs };
+        Survey::new(front_end, nodes.map(|(_, node)| node), program, is_watched)
     }
 }
 

@@ -118,6 +118,13 @@ impl<'s, 'b> Scope<'s, 'b> {
         scope
     }
 
+    /// That of the main graph.
+    pub fn of_model(pass: &'s Pass<'s, 'b>) -> Self {
+        let Model { graph, opsets, .. } = pass.model;
+        let opset = Opset::version_in(opsets, "").unwrap_or(0);
+        Self::new(pass, None, graph, Frame { opset, opsets, ..Frame::default() })
+    }
+
     pub fn inner_depth(&self) -> u32 {
         self.depth + 1
     }
@@ -129,15 +136,14 @@ impl<'s, 'b> Scope<'s, 'b> {
         needed: Option<&[bool]>,
         outputs: &[NameId],
     ) -> Lowered<Values<'b>> {
-        let Model { graph, opsets, names, .. } = pass.model;
-        let opset = Opset::version_in(opsets, "").unwrap_or(0);
+        let (scope, names) = (Self::of_model(pass), &pass.model.names);
+        let opset = scope.frame.opset;
         if opset > NEWEST_OPSET {
             pass.b.refuse(Refusal::unsupported(format!(
                 "it imports opset {opset}, and its ops are read as those of opset {NEWEST_OPSET}, \
                  the newest that Opwright knows"
             )));
         }
-        let scope = Self::new(pass, None, graph, Frame { opset, opsets, ..Frame::default() });
         for &(declared, mut value) in inputs {
             if let Err(refusal) = tensors::require_tensor(&declared.value_type) {
                 value = scope.refused("an input", &names[declared.name], refusal, value.fact())?;

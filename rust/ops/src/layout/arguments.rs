@@ -77,7 +77,11 @@ pub fn as_size(value: Dim, name: &str) -> Outcome<Dim> {
 
 /// Forgets an expression that may be -1, for an argument in which that is no size but a request.
 pub fn unless_minus_one(value: Dim) -> Dim {
-    if value.is_symbolic() && value.admits(-1) { ANY_INTEGER } else { value }
+    if value.is_symbolic() && value.admits(-1) {
+        Symbols::note_gap();
+        return ANY_INTEGER;
+    }
+    value
 }
 
 /// The shape that `name` spells out.

@@ -82,7 +82,7 @@ fn like_x(op: &Op, out: &mut Outputs, data_format: Option<&str>) -> Outcome {
     };
     for parameter in op.inputs().filter(|input| input.slot > x.slot) {
         let count = element_count(parameter);
-        if count.size() != Some(0) && count.meet(possible).is_none() {
+        if count.size() != Some(0) && (likely == possible || count.meet(possible).is_none()) {
             per_channel(parameter, x, likely)?;
         }
     }

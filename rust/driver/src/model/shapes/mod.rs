@@ -136,7 +136,7 @@ fn variables(pass: &Pass, requirements: &Requirements) -> Vec<(String, Variable)
     let sizes = pass.sizes();
     let variable = |(at, variable): (usize, &super::pass::Variable)| {
         // Formulas may have been simplified with a range in mind, and say nothing outside it.
-        let own = requirements.only(|variables| variables == [at]);
+        let own = requirements.of_only(at);
         let is_open = variable.size == Dim::ANY && own.iter().next().is_some();
         let pattern = is_open.then(|| own.pattern(&sizes, at)).flatten();
         let must_be = pattern.filter(|it| !it.admits_all()).map(|it| it.to_string());
