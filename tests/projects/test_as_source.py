@@ -58,6 +58,14 @@ def test_a_kernel_with_a_further_input_is_matched_by_name(tmp_path):
     assert found(op_list(tmp_path / "ops.json"), registry=registry, target="Ascend910B1") == []
 
 
+def test_an_op_that_is_written_for_the_ai_cpu_is_not_warned_of_it(tmp_path):
+    ini = "[Blend]\nopInfo.engine=DNN_VM_AICPU\ninput0.type=DT_FLOAT16\n"
+    save(write(tmp_path, "header") / "cpukernel/op_info_cfg/aicpu_kernel/blend.ini", ini)
+    op_list(tmp_path / "good.json")
+    bad = op_list(tmp_path / "bad.json", "float")
+    assert [Path(it.file) for it in ow.check(tmp_path, target="Ascend310").diagnostics] == [bad]
+
+
 def test_op_info_without_a_prototype(tmp_path):
     ini = save(tmp_path / "ai_core/ascend310/ops.ini", INI + INI.replace("Blend", "Relu"))
     registry = ow.Registry()

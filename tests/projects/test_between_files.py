@@ -56,7 +56,7 @@ def test_files_that_agree_are_one_clean_op(tmp_path):
         (
             {"ge::DT_FLOAT}": "ge::DT_BF16}"},
             "dtypes",
-            "`Blend` lacks bfloat16 for `x`, `mask`, `y` in the header, but has",
+            "`Blend` lacks bfloat16 for `x`, `mask`, `y` in the header, but has this in the OpDef",
         ),
     ],
 )
@@ -120,11 +120,18 @@ def test_a_binary_config_is_held_to_its_own_chip(tmp_path):
         {"opdef": {'"y").ParamType(REQUIRED)': '"y").ParamType(OPTIONAL)'}},
         {"header": {"DT_FLOAT}": "DT_FLOAT, DT_INT8}"}},
         {"header": {"Float, 0.1": "Type, DT_FLOAT16"}, "opdef": {"Float(1e-1f)": "Int(1)"}},
+        {"header": {"0.1": "0.16666666"}, "opdef": {"1e-1f": "1.0f / 6"}},
+        {"header": {"TensorType({DT_FLOAT16, DT_FLOAT})": "TensorType::IndexNumberType()"}},
     ],
-    ids=["optional output", "wider header", "dtype as a number"],
+    ids=["optional output", "wider header", "dtype as a number", "last bit", "named set"],
 )
 def test_what_a_header_says_in_its_own_way_is_no_difference(tmp_path, changes):
     assert found(write(tmp_path, "header opdef", **changes)) == []
+
+
+def test_a_kernel_that_matches_dtypes_by_size_may_name_any(tmp_path):
+    change = {'"dtype": "float16"': '"dtype": "int16", "dtype_match_mode": "DtypeByte"'}
+    assert found(write(tmp_path, "opdef binary", binary=change)) == []
 
 
 def test_op_info_may_leave_out_what_is_optional(tmp_path):
@@ -166,7 +173,7 @@ def test_a_function_for_a_misspelt_op(tmp_path, name, rules):
 
 @pytest.mark.parametrize(("output", "count"), [('"y"', 1), ('"x"', 0)])
 def test_an_idle_inference_function_is_right_only_for_an_op_in_place(tmp_path, output, count):
-    text = """static ge::graphStatus Infer(gert::InferShapeContext* context) { return GRAPH_SUCCESS; }
+    text = """ge::graphStatus Infer(gert::InferShapeContext* context) { return GRAPH_SUCCESS; }
         IMPL_OP_INFERSHAPE(Blend).InferShape(Infer);"""
     save(tmp_path / "op_host/shape.cpp", text)
     assert len(found(write(tmp_path, "opdef", opdef={'"y"': output}))) == count

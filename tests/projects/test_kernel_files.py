@@ -21,6 +21,7 @@ def test_each_kind_of_file_can_be_named(tmp_path, kind):
         ("ini", {"1.dtype=float16,": "1.dtype="}, "unequal-columns", "1 dtype, but `x` has 2", 8),
         ("ini", {"float16": "flaot16"}, "doubtful-op-info", "found `flaot16`", 4),
         ("ini", {"input1": "input2"}, "doubtful-op-info", "`input2`, but no `input1`", 6),
+        ("ini", {"input1": "Input1"}, "doubtful-op-info", "in lower case", 6),
         ("ini", {"=mask": "=x"}, "repeated-declaration", "the input `x`", 6),
         ("ini", {"input1.format": "input0.format"}, "invalid-op-info", "is set twice", 9),
         ("ini", {"input0.paramType=required\n": ""}, "invalid-op-info", "`input0.paramType`", 2),

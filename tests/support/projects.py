@@ -118,7 +118,7 @@ def save(path, content):
 
 
 def write(folder, kinds, **changes):
-    """Writes the files that `kinds` names. A change maps old text to new in the file of its kind."""
+    """Writes the files that `kinds` names. A change maps old text to new in one of them."""
     for kind in kinds.split():
         name, text = FILES[kind]
         for old, new in changes.get(kind, {}).items():

@@ -171,7 +171,7 @@ fn json_dialect(head: &[u8]) -> &'static str {
         Dialect::Cases => "cases",
         Dialect::Model => "model",
         Dialect::CutShort => "cut short",
-        Dialect::Other => "other",
+        Dialect::OpInfo | Dialect::BinaryConfig | Dialect::Other => "other",
     }
 }
 

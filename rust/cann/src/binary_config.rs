@@ -5,14 +5,14 @@
 
 use foldhash::HashMap;
 use opwright_ir::Name;
-use opwright_json::{Node, Value};
-use opwright_report::{counted, quoted};
+use opwright_json::{LIMIT_EXCEEDED, Node, Number, Value};
+use opwright_report::{grouped, quoted};
 
 use crate::description::{Description, List, Medium, Part, at};
 use crate::kernel_words::{
     INVALID_OP_INFO, Word, Words, doubtful, report_repeated_names, unexpected,
 };
-use crate::limits::MAX_DECLARATIONS;
+use crate::limits::{MAX_DECLARATIONS, MAX_KERNEL_FORMS};
 use crate::reading::{Faults, parse_json, repeated, too_many_declarations};
 
 const LISTS: [(&str, &str); 3] = [("inputs", "input"), ("outputs", "output"), ("attrs", "attr")];
@@ -53,6 +53,13 @@ pub(crate) fn read(bytes: &[u8], family: Option<Name>, faults: &mut Faults) -> V
         if items.iter().flatten().map(Vec::len).sum::<usize>() > MAX_DECLARATIONS {
             faults.add(|| too_many_declarations(op_type.value, kernel.span()));
             continue;
+        }
+        if described.len() > MAX_KERNEL_FORMS {
+            let most = grouped(MAX_KERNEL_FORMS as u64);
+            let message =
+                format!("the kernels may name their ports and attrs in at most {most} ways");
+            faults.add(|| LIMIT_EXCEEDED.raise(message).at(kernel.span(), ""));
+            break;
         }
         let position = *by_wording.entry(wording(&items)).or_insert_with(|| {
             let lists = [0, 1, 2].map(|side| describe(side, &items, &mut words, faults));
@@ -110,7 +117,7 @@ fn wording<'a>(items: &Items<'a>) -> impl Eq + std::hash::Hash + use<'a> {
 
 fn index_of(item: &Node) -> Option<i64> {
     match item.get("index")?.value {
-        Value::Number(opwright_json::Number::Int(index)) => Some(index),
+        Value::Number(Number::Int(index)) => Some(index),
         _ => None,
     }
 }
@@ -134,8 +141,8 @@ fn describe(side: usize, items: &Items, words: &mut Words, faults: &mut Faults) 
     });
     if let Some((item, position, index)) = misplaced {
         let name = quoted(word(item, "name").unwrap_or_default().value);
-        let before = counted(position, noun);
-        let message = format!("the {noun} {name} has the index {index}, but follows {before}");
+        let message =
+            format!("the {noun} {name} has the index {index}, but the position {position}");
         faults.add(|| doubtful(message, item.get("index").unwrap_or(item).span()));
     }
     list
@@ -145,7 +152,10 @@ fn add_dtype(part: &mut Part, port: &Node, words: &mut Words, faults: &mut Fault
     if let Some(format) = word(port, "format") {
         words.format(format, faults);
     }
-    if let Some(dtype) = word(port, "dtype").and_then(|dtype| words.dtype(dtype, faults)) {
+    // A kernel that only moves data names one dtype for all of its size.
+    let is_by_size = word(port, "dtype_match_mode").is_some_and(|mode| mode.value == "DtypeByte");
+    let dtype = word(port, "dtype").and_then(|dtype| words.dtype(dtype, faults));
+    if let Some(dtype) = dtype.filter(|_| !is_by_size) {
         part.add_dtype(dtype);
     }
 }

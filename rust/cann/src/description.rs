@@ -82,7 +82,7 @@ impl Description {
         for config in &op_def.configs {
             let family = config.chip.value.to_ascii_lowercase();
             let lists = [&config.inputs, &config.outputs].map(|it| it.iter().map(config_part));
-            described.ports_by_family.push((family.into(), lists.map(List::from_iter)));
+            described.ports_by_family.push((family, lists.map(List::from_iter)));
         }
         // A dtype that only one family has is shown in that family's list.
         for (_, lists) in described.ports_by_family.iter().rev() {

@@ -6,6 +6,9 @@ pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// Ports, attrs, subgraphs and symbols of one prototype, taken together.
 pub const MAX_DECLARATIONS: usize = 1024;
 
+/// Ways in which the kernels of one binary config name their ports and attrs.
+pub const MAX_KERNEL_FORMS: usize = 4096;
+
 /// Operands of a promotion, or dtypes in an ordered list.
 pub const MAX_SYMBOL_ITEMS: usize = 1024;
 

@@ -10,7 +10,7 @@ use opwright_cann::may_register;
 use opwright_cann::snapshot::is_snapshot;
 use opwright_report::{LFS_POINTER, is_lfs_pointer};
 
-use crate::dialect::kernels::{found_ini, found_json};
+use crate::dialect::kernels::found_ini;
 use crate::dialect::{has_keys_of_ops, starts_like_json};
 use crate::file::{HEAD_BYTES, as_if_ascii, contains, extension, read_head};
 use crate::foreign::{SHELL_SCRIPT, is_binary};
@@ -39,6 +39,8 @@ pub(crate) fn named_to_check(path: &Path) -> io::Result<Kind> {
     Ok(match Dialect::of_file(path)? {
         Dialect::Msopgen => Kind::Msopgen,
         Dialect::Shapeless => Kind::ShapelessOpList,
+        Dialect::OpInfo => Kind::OpInfo,
+        Dialect::BinaryConfig => Kind::BinaryConfig,
         Dialect::Other if aipp::is_config(path)? => Kind::Aipp,
         Dialect::Model | Dialect::Other => match advice_on_file(path) {
             Some(SHELL_SCRIPT) => Kind::Script,
@@ -61,7 +63,6 @@ fn found_in_project(path: &Path, extension: &str) -> io::Result<Option<Kind>> {
     match extension {
         "cpp" | "cc" | "cxx" => found_source(path),
         "ini" => found_ini(path),
-        "json" => found_json(path),
         _ => Ok(None),
     }
 }
@@ -93,6 +94,8 @@ pub(crate) fn found_to_check(path: &Path) -> io::Result<Option<Kind>> {
             Dialect::OpList | Dialect::Portless => Some(Kind::OpList),
             Dialect::Shapeless => Some(Kind::ShapelessOpList),
             Dialect::Msopgen => Some(Kind::Msopgen),
+            Dialect::OpInfo => Some(Kind::OpInfo),
+            Dialect::BinaryConfig => Some(Kind::BinaryConfig),
             Dialect::Cases => Some(Kind::PassedOver("msOpST's test cases")),
             Dialect::Model => None,
             Dialect::CutShort | Dialect::Other if is_scrambled(path)? => Some(Kind::OpList),
@@ -138,12 +141,8 @@ pub(crate) fn named_to_load(path: &Path) -> io::Result<Kind> {
     if let Some(kind) = by_name.filter(|_| !path.is_file()) {
         return Ok(kind);
     }
-    match named_in_project(path, &extension)? {
-        Some(Kind::BinaryConfig) => {
-            return Ok(Kind::Foreign("a binary config declares no op: name its project's folder"));
-        }
-        Some(kind) => return Ok(kind),
-        None => {}
+    if let Some(kind) = named_in_project(path, &extension)? {
+        return Ok(kind);
     }
     let head = read_head(path, HEAD_BYTES)?;
     Ok(match (by_name, Dialect::of_file(path)?) {
@@ -152,6 +151,10 @@ pub(crate) fn named_to_load(path: &Path) -> io::Result<Kind> {
         (Some(kind @ (Kind::Header | Kind::Python)), _) => kind,
         (_, Dialect::OpList | Dialect::Cases) => {
             Kind::Foreign("expected msopgen's prototypes, found an op list or test cases")
+        }
+        (_, Dialect::OpInfo) => Kind::OpInfo,
+        (_, Dialect::BinaryConfig) => {
+            Kind::Foreign("a binary config declares no op: name its project's folder")
         }
         (_, Dialect::Model) => Kind::Foreign(crate::foreign::JSON_MODEL),
         (Some(_), _) | (_, Dialect::Msopgen | Dialect::Shapeless) => Kind::Msopgen,
@@ -166,7 +169,7 @@ pub(crate) fn found_to_load(path: &Path) -> io::Result<Option<Kind>> {
     const SIGNATURE_BYTES: usize = 64;
     let extension = extension(path);
     if let Some(kind) = found_in_project(path, &extension)? {
-        return Ok((kind != Kind::BinaryConfig).then_some(kind));
+        return Ok(Some(kind));
     }
     Ok(match extension.as_str() {
         "h" | "hpp" => found_header(path)?,
@@ -183,7 +186,8 @@ pub(crate) fn found_to_load(path: &Path) -> io::Result<Option<Kind>> {
                 Some(Kind::PassedOver("the keys of ops in the wrong places: name it to see why"))
             }
             Dialect::Other => stand_in(path)?,
-            Dialect::OpList | Dialect::Cases | Dialect::Model => None,
+            Dialect::OpInfo => Some(Kind::OpInfo),
+            Dialect::OpList | Dialect::Cases | Dialect::Model | Dialect::BinaryConfig => None,
         },
         _ if is_snapshot(&read_head(path, SIGNATURE_BYTES)?) => Some(Kind::Snapshot),
         "snapshot" => stand_in(path)?,

@@ -172,7 +172,7 @@ fn as_ignored(path: &Path, kind: Kind) -> Option<Kind> {
 /// A link with no extension may have led to a folder.
 fn has_our_name(path: &Path, is_loading: bool) -> bool {
     match extension(path).as_str() {
-        "" | "json" | "h" | "hpp" => true,
+        "" | "json" | "h" | "hpp" | "cpp" | "cc" | "ini" => true,
         "py" | "snapshot" => is_loading,
         "onnx" | "mindir" | "yaml" | "yml" | "sh" => !is_loading,
         _ => !is_loading && opwright_air::is_graph_file(path).unwrap_or(false),

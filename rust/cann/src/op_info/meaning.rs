@@ -230,6 +230,10 @@ impl<'a> Reader<'_, 'a> {
         let is_of_a_part =
             |name: &str| ["input", "output", "attr"].iter().any(|it| name.starts_with(it));
         for (name, section) in self.entry.sections.iter().filter(|it| !is_of_a_part(it.0)) {
+            if is_of_a_part(&name.to_ascii_lowercase()) {
+                let message = format!("{} has no effect: write it in lower case", quoted(name));
+                self.faults.add(|| doubtful(message, section.span));
+            }
             for (key, &(_, Word { value, span })) in &section.fields {
                 let key = format!("{name}.{key}");
                 let is_flag = Flag::ALL.iter().any(|flag| flag.key() == key);

@@ -3,8 +3,8 @@
 //! One cause is one difference: a port that is left out does not rename those after it, and a dtype
 //! that a header lacks on five ports is one slip.
 
-use foldhash::HashMap;
-use opwright_ir::{AttrType, AttrValue, Name};
+use foldhash::{HashMap, HashSet};
+use opwright_ir::{AttrType, AttrValue, DataType, Name};
 use opwright_registry::PortKind;
 use opwright_report::{Span, listed, quoted};
 
@@ -180,11 +180,14 @@ impl<'a> Comparison<'a> {
                 [subject(), format!("has the type {}", ours.value), theirs.value.to_string()];
             self.add(Topic::Attrs, words, [ours.span, theirs.span]);
         } else if let [Some(ours), Some(theirs)] = parts.map(|part| part.default.as_ref())
-            && numbered(&ours.value) != numbered(&theirs.value)
+            && !is_same_default(&ours.value, &theirs.value)
             && !parts.into_iter().any(is_required)
         {
-            let words =
-                [subject(), format!("defaults to {}", ours.value), format!("to {}", theirs.value)];
+            let words = [
+                subject(),
+                format!("defaults to {}", shown(&ours.value, &theirs.value)),
+                format!("to {}", shown(&theirs.value, &ours.value)),
+            ];
             self.add(Topic::Attrs, words, [ours.span, theirs.span]);
         }
     }
@@ -208,7 +211,7 @@ impl<'a> Comparison<'a> {
     /// Reports the dtypes that only one of the two lists, and says whether there are any.
     fn extra_dtypes(&mut self, ports: &[Pair], which: usize) -> bool {
         let (mut groups, mut spans) = (Vec::<(String, Vec<String>)>::new(), None);
-        let mut positions = HashMap::default();
+        let (mut positions, mut named) = (HashMap::default(), HashSet::default());
         for &Pair { name, parts } in ports {
             let (own, other) = (parts[which], parts[1 - which]);
             let extra = own.dtypes.iter().filter(|dtype| other.listing(dtype.value).is_none());
@@ -222,18 +225,22 @@ impl<'a> Comparison<'a> {
             if position == groups.len() {
                 groups.push((extra, Vec::new()));
             }
-            groups[position].1.push(quoted(name));
+            // An output that is written in place has the name of its input.
+            if named.insert((position, name)) {
+                groups[position].1.push(quoted(name));
+            }
         }
         let Some(mut spans) = spans else { return false };
         let groups =
             groups.iter().map(|(dtypes, ports)| format!("{dtypes} for {}", listed(ports, ", ")));
         let groups = listed(&Vec::from_iter(groups), "; ");
-        let (ours, theirs) = match which {
-            0 => (format!("has {groups}"), "not"),
-            _ => (format!("lacks {groups}"), "has that"),
-        };
+        let (verb, theirs) = [("has", "not"), ("lacks", "has this")][which];
         spans.swap(0, which);
-        self.add(Topic::Dtypes, [self.op_type.clone(), ours, theirs.into()], spans);
+        self.add(
+            Topic::Dtypes,
+            [self.op_type.clone(), format!("{verb} {groups}"), theirs.into()],
+            spans,
+        );
         true
     }
 }
@@ -280,6 +287,32 @@ fn as_number(attr_type: AttrType) -> AttrType {
         AttrType::DataType => AttrType::Int,
         AttrType::ListDataType => AttrType::ListInt,
         other => other,
+    }
+}
+
+/// `0.16666666` and `1.0f / 6` differ in their last bit, and mean one number.
+fn is_same_default(ours: &AttrValue, theirs: &AttrValue) -> bool {
+    let is_close =
+        |a: &f64, b: &f64| a == b || (a / b - 1.0).abs() <= 2.0 * f64::from(f32::EPSILON);
+    match (ours, theirs) {
+        (AttrValue::Float(a), AttrValue::Float(b)) if is_close(a, b) => true,
+        (AttrValue::ListFloat(a), AttrValue::ListFloat(b))
+            if a.len() == b.len() && ours != theirs =>
+        {
+            a.iter().zip(b).all(|(a, b)| is_close(a, b))
+        }
+        _ => numbered(ours) == numbered(theirs),
+    }
+}
+
+/// A number that stands for a dtype is shown with that dtype.
+fn shown(value: &AttrValue, beside: &AttrValue) -> String {
+    match (value, beside) {
+        (&AttrValue::Int(number), AttrValue::DataType(_)) => {
+            let name = i32::try_from(number).ok().and_then(|number| DataType(number).name());
+            name.map_or(number.to_string(), |name| format!("{number} ({name})"))
+        }
+        _ => value.to_string(),
     }
 }
 

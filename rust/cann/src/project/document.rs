@@ -1,13 +1,14 @@
 //! One file of a project, read.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use opwright_ir::Name;
 use opwright_registry::{Origin, Tier};
 use opwright_report::{Diagnostic, Notes, Span};
 
 use super::layout;
-use crate::description::{Description, Medium};
+use crate::description::{Description, Medium, Part};
 use crate::msopgen::outline_msopgen;
 use crate::op_info::{self, Setting};
 use crate::reading::{Faults, Sheet};
@@ -15,6 +16,8 @@ use crate::{
     Outline, Reading, Role, Source, Subject, binary_config, may_register, outline_header,
     read_source,
 };
+
+type PrototypeReader = fn(&[u8], &str, Tier) -> (Reading, Vec<Outline>);
 
 pub struct Document {
     /// What diagnostics call it.
@@ -24,6 +27,7 @@ pub struct Document {
     /// Whether it lies in none of the parts that projects have.
     pub(super) is_loose: bool,
     pub(super) bytes: Vec<u8>,
+    line_ends: OnceLock<Vec<usize>>,
     pub(super) descriptions: Vec<Description>,
     /// Without its OpDefs, faults and notes, which are in the other fields.
     pub(super) source: Source,
@@ -38,13 +42,23 @@ impl Document {
         let (name, whole) = (path.to_string_lossy().into_owned(), layout::whole(path));
         let project = layout::project_of(&whole);
         let (folder, is_loose) = (project.or(whole.parent()).unwrap_or(&whole), project.is_none());
-        let (descriptions, source, diagnostics, notes) = Default::default();
+        let (line_ends, descriptions, source, diagnostics, notes) = Default::default();
         let folder = folder.to_owned();
-        let mut document =
-            Self { name, folder, is_loose, bytes, descriptions, source, diagnostics, notes };
+        let mut document = Self {
+            name,
+            folder,
+            is_loose,
+            bytes,
+            line_ends,
+            descriptions,
+            source,
+            diagnostics,
+            notes,
+        };
         match medium {
             Medium::Header => {
                 document.read_prototypes(medium, outline_header);
+                document.forget_named_sets();
                 if may_register(&document.bytes) {
                     document.read_source(path);
                 }
@@ -52,7 +66,7 @@ impl Document {
             Medium::Msopgen => document.read_prototypes(medium, outline_msopgen),
             Medium::Source => document.read_source(path),
             Medium::OpInfo => {
-                let is_json = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
+                let is_json = !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("ini"));
                 let (engine, family) = (layout::engine_of(&whole), layout::family_of(&whole));
                 let setting = Setting { is_json, engine, family };
                 document.read_kernels(|bytes, faults| op_info::read(bytes, &setting, faults));
@@ -96,15 +110,11 @@ impl Document {
 
     /// As in `add.h:12`.
     pub(super) fn place_of(&self, span: Span) -> String {
-        let before = &self.bytes[..span.start as usize];
-        format!("{}:{}", self.name, memchr::memchr_iter(b'\n', before).count() + 1)
+        let ends = self.line_ends.get_or_init(|| memchr::memchr_iter(b'\n', &self.bytes).collect());
+        format!("{}:{}", self.name, 1 + ends.partition_point(|&end| (end as u64) < span.start))
     }
 
-    fn read_prototypes(
-        &mut self,
-        medium: Medium,
-        read: fn(&[u8], &str, Tier) -> (Reading, Vec<Outline>),
-    ) {
+    fn read_prototypes(&mut self, medium: Medium, read: PrototypeReader) {
         let (Reading { definitions, diagnostics }, outlines) =
             read(&self.bytes, &self.name, Tier::User);
         let described = definitions.into_iter().zip(&outlines);
@@ -112,6 +122,19 @@ impl Document {
             .map(|(it, outline)| Description::of_definition(medium, it, outline))
             .collect();
         self.diagnostics = diagnostics;
+    }
+
+    /// What a set such as `TensorType::BasicType()` holds depends on the release of CANN.
+    fn forget_named_sets(&mut self) {
+        let lists = self.descriptions.iter_mut().flat_map(|described| &mut described.lists);
+        for Part { dtypes, .. } in lists.flat_map(|list| &mut list.parts) {
+            let Some(Span { start, end }) = dtypes.first().map(|dtype| dtype.span) else {
+                continue;
+            };
+            if self.bytes[start as usize..end as usize].windows(2).any(|pair| pair == b"()") {
+                dtypes.clear();
+            }
+        }
     }
 
     fn read_source(&mut self, path: &Path) {

@@ -76,9 +76,7 @@ impl Survey {
                 }
                 None => {
                     // Those without a prototype come first, and can only add their plugins.
-                    let is_whole =
-                        |op: &Op| projects.first_of(op, |it| it.definition().is_some()).is_some();
-                    let (parts, rivals) = ops.split_at(ops.partition_point(|op| !is_whole(op)));
+                    let (parts, rivals) = ops.split_at(ops.partition_point(|op| !op.has_prototype));
                     let ops = parts.iter().chain(rivals.last());
                     ops.for_each(|op| add(projects, op, base, &mut survey.common));
                     survey.contested.extend((rivals.len() > 1).then(|| op_type.clone()));
@@ -95,8 +93,7 @@ impl Survey {
             let nearness = |op: &Op| {
                 let shared =
                     op.folder.components().zip(folder.components()).take_while(|(a, b)| a == b);
-                let is_whole = projects.first_of(op, |it| it.definition().is_some()).is_some();
-                (is_whole, shared.count(), folder.starts_with(&op.folder))
+                (op.has_prototype, shared.count(), folder.starts_with(&op.folder))
             };
             let position = (0..ops.len()).max_by_key(|&position| nearness(&ops[position]))?;
             (position + 1 < ops.len()).then(|| (op_type.clone(), position))

@@ -17,6 +17,7 @@ pub(super) struct Op {
     pub members: Vec<Member>,
     /// The keys of its ONNX plugins.
     pub onnx_ops: Vec<Name>,
+    pub has_prototype: bool,
     /// Whether it has an OpDef that could not be read, and so kernels that are not known.
     pub has_unread_op_def: bool,
     /// Whether it has a header or an OpDef, even one that could not be read.
@@ -50,6 +51,7 @@ pub(super) fn pair(documents: &[Document]) -> BTreeMap<Name, Vec<Op>> {
         for (position, described) in document.descriptions.iter().enumerate() {
             add(&described.op_type.value, &|op| {
                 op.members.push(Member { document: number, position });
+                op.has_prototype |= described.definition().is_some();
                 op.is_declared_in_cpp |=
                     matches!(described.medium, Medium::Header | Medium::Source);
             });
@@ -100,6 +102,7 @@ fn with_strays_adopted(by_folder: BTreeMap<&Path, Op>) -> Vec<Op> {
             .and_then(|homes| if let [only] = homes { settled.get_mut(only) } else { None })
         {
             Some(home) => {
+                home.has_prototype |= stray.has_prototype;
                 home.members.append(&mut stray.members);
                 home.onnx_ops.append(&mut stray.onnx_ops);
             }
@@ -124,12 +127,11 @@ fn precedence(described: &Description) -> (bool, u8) {
 /// A project outranks a lone header, which is often a test's stub, and one that lies deeper, as
 /// those in `experimental/` do.
 fn standing(op: &Op, documents: &[Document]) -> impl Ord + use<> {
-    let (mut has_prototype, mut has_kernels, mut has_msopgen) = (false, false, false);
+    let (mut has_kernels, mut has_msopgen) = (false, false);
     for described in op.members.iter().map(|member| member.within(documents)) {
-        has_prototype |= described.definition().is_some();
         has_kernels |= described.medium >= Medium::Source;
         has_msopgen |= described.medium == Medium::Msopgen;
     }
     let depth = has_kernels.then(|| Reverse(op.folder.components().count()));
-    (has_prototype, depth, has_msopgen, op.members.iter().copied().max())
+    (op.has_prototype, depth, has_msopgen, op.members.iter().copied().max())
 }

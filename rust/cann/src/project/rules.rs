@@ -86,7 +86,7 @@ impl Projects {
                 add(diagnostic, difference, [member, base], theirs.noun(), &mut seen, findings);
             }
         }
-        if self.first_of(op, |it| it.definition().is_some()).is_none() {
+        if !op.has_prototype {
             findings.notes.count(UNPAIRED, [(self.description(hub).op_type.value.as_str(), 1)]);
         }
     }

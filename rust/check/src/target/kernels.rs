@@ -90,6 +90,7 @@ impl Case<'_> {
             }
             Judgement::Plain(_) => return,
             Judgement::Cast(kernel, tensor) => self.needs_cast(kernel, tensor),
+            Judgement::CpuOnly(_) if self.is_written_for_cpu() => return,
             Judgement::CpuOnly(_) | Judgement::Refused if self.meets_static_chip() => {
                 self.static_chip()
             }
@@ -98,6 +99,13 @@ impl Case<'_> {
             Judgement::Absent => self.absent(),
         };
         findings.push(finding);
+    }
+
+    /// A custom op that has no other kernel runs where its author meant it to.
+    fn is_written_for_cpu(&self) -> bool {
+        let offer = self.offer;
+        let has_no_other = offer.kernels.iter().all(|kernel| kernel.engine.is_cpu());
+        offer.is_custom && has_no_other && offer.other_families.is_empty()
     }
 
     #[inline]

@@ -9,8 +9,10 @@ use std::path::Path;
 use opwright_ir::limits::MAX_JSON_VALUE_BYTES;
 
 use self::tokens::{Token, Tokens, is_in_word};
-use crate::file::{HEAD_BYTES, as_if_ascii, read_head};
+use crate::file::{as_if_ascii, read_head};
 
+/// Enough for the first entry of most op lists.
+const FIRST_LOOK_BYTES: usize = 2 << 10;
 /// A file that shows no key of ours this far is not read further.
 const MAX_FOREIGN_BYTES: usize = 1 << 20;
 
@@ -25,6 +27,9 @@ pub enum Dialect {
     Msopgen,
     /// msOpST's test cases.
     Cases,
+    /// A kernel table. Only a file is ever taken for this or the next, since its name counts too.
+    OpInfo,
+    BinaryConfig,
     /// A whole model, as GE, ONNX, TensorFlow and others print theirs.
     Model,
     /// It starts as ours do, and ends before it shows which it is.
@@ -48,10 +53,21 @@ impl Dialect {
 
     /// Reads as little as it can. A constant may push the telling keys as far as an entry is long.
     pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
-        let mut limit = HEAD_BYTES;
+        let mut limit = FIRST_LOOK_BYTES;
         loop {
             let (head, mut signs) = (read_head(path, limit)?, Signs::default());
-            if let Some(dialect) = signs.read(&as_if_ascii(&head)) {
+            let text = as_if_ascii(&head);
+            if limit == FIRST_LOOK_BYTES
+                && Tokens(&text).next() == Some(Token::Object)
+                && let Some(dialect) = kernels::of_json(path)?
+            {
+                return Ok(dialect);
+            }
+            // A comment or a word that the first look cuts short would be misjudged.
+            let is_final = |found: &Self| {
+                *found != Self::Other || limit > FIRST_LOOK_BYTES || head.len() < limit
+            };
+            if let Some(dialect) = signs.read(&text).filter(is_final) {
                 return Ok(dialect);
             }
             let is_whole = head.len() < limit;
