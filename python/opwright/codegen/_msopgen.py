@@ -57,9 +57,9 @@ class MsopgenOp:
             self.notes.append("msopgen warns of an op type that is not in UpperCamelCase")
 
         declared = prototype.inputs + prototype.outputs
-        columns = columns_of(prototype, registry, self.notes, open_dtypes, _known_dtypes())
+        columns = columns_of(prototype, registry, self.notes, open_dtypes, known_dtypes())
         # msopgen skips a word that it does not know, which would shift the rest of that list.
-        spelled = [it for it in columns if _known_dtypes().issuperset(cell.dtype for cell in it)]
+        spelled = [it for it in columns if known_dtypes().issuperset(cell.dtype for cell in it)]
         columns = spelled or columns
         rows = [[column[index] for column in columns] for index in range(len(declared))]
         names = self._names("input", prototype.inputs) + self._names("output", prototype.outputs)
@@ -82,7 +82,7 @@ class MsopgenOp:
         for port, row in zip(ports, rows, strict=True):
             written = {cell.dtype for cell in row}
             lost |= set() if is_open(port.dtypes) else set(port.dtypes or ()) - written
-            if unknown := written - _known_dtypes():
+            if unknown := written - known_dtypes():
                 words = in_words(sorted(unknown))
                 self.notes.append(f"msopgen has no word for {words}, which `{port.name}` needs")
         names = [USUAL_NAMES[dtype] for dtype in sorted(lost)]
@@ -126,7 +126,7 @@ def _objects_to(**entry: object) -> bool:
 
 
 @cache
-def _known_dtypes() -> frozenset[DataType]:
+def known_dtypes() -> frozenset[DataType]:
     tensor = {"name": "x", "param_type": "required", "format": "ND"}
     return frozenset(
         dtype

@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from opwright._errors import InvalidValueError
 from opwright._registry import Prototype, Registry
 from opwright.codegen._dtypes import USUAL_NAMES
-from opwright.codegen._files import Files
 from opwright.codegen._forms import Folder
 from opwright.codegen._oplist import oplist
 from opwright.codegen._project.dtypes import Row
 from opwright.codegen._project.inference import Inference
-from opwright.codegen._project.samples import Sample, with_lists
+from opwright.codegen._project.samples import Sample, Shape, with_lists
 
 _MAX_ENTRIES = 16
+
+
+class OpList(NamedTuple):
+    text: str
+    is_guess: bool
+    """Whether its outputs come from something else than the op's own rule."""
+
+
+class _Candidate(NamedTuple):
+    sample: Sample
+    output_shape: Shape | None = None
+    """For every output, where no rule gives them."""
 
 
 def op_list(
@@ -26,58 +38,83 @@ def op_list(
     rows: Sequence[Row],
     inference: Inference,
     templates: Folder | None,
-) -> Files | None:
-    """`None` if no sample gives a list that `check` has nothing to say of.
-
-    Where no rule gives the outputs, every port gets one shape.
-    """
-    samples = inference.sampler.plainest(
-        (tuple(len(it.shape) for it in sample.operands[:1]), sample)
-        for sample, answer in inference.answers.items()
-        if answer.is_known and all(min(shape, default=1) > 0 for shape in answer.shapes or ())
-    )
-    guesses = {inference.sampler.plain(rows[0], shape): shape for shape in ((8, 16), (2, 16, 8, 8))}
-    ports = prototype.inputs + (() if samples else prototype.outputs)
-    dtypes = (
-        ";".join(
-            {
-                port.name: f"{port.name}:{USUAL_NAMES[it]}"
-                for port, it in zip(ports, row, strict=False)
-            }.values()
-        )
-        or USUAL_NAMES[row[0]]
-        for row in rows
-    )
-    listed = [*dict.fromkeys(dtypes)][:_MAX_ENTRIES]
-    for sample in samples or guesses:
-        shapes, constants = _spelled(prototype, sample)
-        if not samples:
-            dims = ",".join(map(str, guesses[sample]))
-            taken = {port.name for port in prototype.inputs}
-            shapes += (f"{it.name}:{dims}" for it in prototype.outputs if it.name not in taken)
-        attrs = zip(prototype.attrs, sample.attrs, strict=True)
+) -> OpList | None:
+    """`None` if no sample gives a list that `check` has nothing to say of."""
+    is_guess = not any(answer.is_known for answer in inference.answers.values())
+    candidates = [*_samples(inference)]
+    built_in = Registry.__new__(Registry)._start_from(None)
+    twin = built_in.get(prototype.op_type)
+    if twin and prototype.tier != "built-in" and _outline(twin) == _outline(prototype):
+        # In the project's folder, `check` judges such an op by the built-in rule.
+        judge = Inference(twin, built_in, rows, False, inference.valued)
+        if is_guess and judge.answers:
+            prototype, registry = twin._with(prototype.kernels), built_in
+            candidates, inference = [*_samples(judge)], judge
+        elif judge.answers:
+            candidates = [it for it in candidates if _agree(inference, judge, it.sample)]
+    if not any(answer.is_known for answer in inference.answers.values()):
+        plain = inference.sampler.plain
+        candidates = [_Candidate(plain(rows[0], it), it) for it in ((8, 16), (2, 16, 8, 8))]
+    for candidate in candidates:
         with suppress(InvalidValueError):
-            files = oplist(
-                prototype,
-                ";".join(shapes),
-                dtypes=listed,
-                attrs={attr.name: with_lists(value) for attr, value in attrs},
-                constants=constants,
-                registry=registry,
-                templates=templates,
-            )
-            if not any(" is doubtful: " in note for note in files.notes):
-                return files
+            if text := _written(prototype, registry, rows, candidate, templates):
+                return OpList(text, is_guess)
     return None
 
 
-def _spelled(prototype: Prototype, sample: Sample) -> tuple[list[str], dict[str, object]]:
-    """The shapes of the inputs that are not constant, and the values of those that are."""
-    shapes, constants = [], {}
+def _outline(prototype: Prototype) -> list[str]:
+    return [part.name for part in (*prototype.inputs, *prototype.outputs, *prototype.attrs)]
+
+
+def _samples(inference: Inference) -> Iterator[_Candidate]:
+    """One for each rank, since a format may ask for one."""
+    keyed = (
+        (tuple(len(it.shape) for it in sample.operands[:1]), sample)
+        for sample, answer in inference.answers.items()
+        if answer.is_known and not any(0 in shape for shape in answer.shapes or ())
+    )
+    return map(_Candidate, inference.sampler.plainest(keyed))
+
+
+def _agree(own: Inference, other: Inference, sample: Sample) -> bool:
+    found = other.sampler.ask(sample)
+    return found is not None and found[:2] == own.answers[sample][:2]
+
+
+def _written(
+    prototype: Prototype,
+    registry: Registry,
+    rows: Sequence[Row],
+    candidate: _Candidate,
+    templates: Folder | None,
+) -> str | None:
+    sample, output_shape = candidate
+    shapes: list[tuple[str, Shape]] = []
+    constants = {}
     for port, members in zip(prototype.inputs, sample.inputs, strict=True):
         for shape, _, value in members:
             if value is None:
-                shapes.append(f"{port.name}:{','.join(map(str, shape))}")
+                shapes.append((port.name, shape))
             else:
                 constants[port.name] = np.reshape(value, shape).tolist()
-    return shapes, constants
+    positions = {port.name: at for at, port in enumerate(prototype.inputs)}
+    if output_shape is not None:
+        # An output with the name of an input is that input.
+        for at, port in enumerate(prototype.outputs, len(prototype.inputs)):
+            if positions.setdefault(port.name, at) == at:
+                shapes += [(port.name, output_shape)] * (2 if port.kind == "dynamic" else 1)
+    dtypes = (
+        ";".join(f"{name}:{USUAL_NAMES[row[at]]}" for name, at in positions.items()) for row in rows
+    )
+    attrs = zip(prototype.attrs, sample.attrs, strict=True)
+    files = oplist(
+        prototype,
+        ";".join(f"{name}:{','.join(map(str, shape))}" for name, shape in shapes),
+        dtypes=[*dict.fromkeys(dtypes)][:_MAX_ENTRIES],
+        attrs={attr.name: with_lists(value) for attr, value in attrs},
+        constants=constants,
+        registry=registry,
+        templates=templates,
+    )
+    [text] = files.values()
+    return None if any(" is doubtful: " in note for note in files.notes) else text

@@ -15,9 +15,10 @@ from opwright._prototype_parts import Port
 from opwright._registry import Prototype, Registry
 from opwright.codegen._chips import core_kernels, families_of
 from opwright.codegen._columns import declared_columns
+from opwright.codegen._dtypes import in_words
 from opwright.codegen._escape import cpp_name, distinct_names
 from opwright.codegen._forms import Folder
-from opwright.codegen._msopgen import msopgen
+from opwright.codegen._msopgen import known_dtypes, msopgen
 from opwright.codegen._opdef import opdef
 from opwright.codegen._project.cases import dtype_cases, shape_cases
 from opwright.codegen._project.folder import OpFolder, Part
@@ -125,8 +126,12 @@ class OpParts:
             is_on_cpu = name.endswith("_aicpu_def.cpp")
             place = f"op_kernel_aicpu/{stem}_aicpu" if is_on_cpu else f"op_host/{stem}"
             yield Part(f"{place}_def.cpp", text, "opdef", notes=defined.notes)
-        [description] = msopgen(plain, **common).values()
-        yield Part(f"{stem}.json", description, "msopgen")
+        if lacked := sorted({dtype for row in self._rows for dtype in row} - known_dtypes()):
+            reason = f"it has no word for {in_words(lacked)}"
+            self._notes.append(f"{self._op.name}: no file is written for msopgen: {reason}")
+        else:
+            [text] = msopgen(plain, **common).values()
+            yield Part(f"{stem}.json", text, "msopgen")
 
     def _functions(self) -> Iterator[Part]:
         inference = self._inference
@@ -171,9 +176,7 @@ class OpParts:
         if entries := op_list(
             prototype, request.registry, self._rows, inference, request.overrides
         ):
-            [text] = entries.values()
-            is_guess = not any(answer.is_known for answer in inference.answers.values())
-            yield Part(f"tests/{self._op.stem}_list.json", text, is_start=is_guess)
+            yield Part(f"tests/{self._op.stem}_list.json", entries.text, is_start=entries.is_guess)
         elif prototype.outputs:
             self._notes.append(f"{self._op.name}: no valid op list was found: try `gen oplist`")
 
