@@ -231,3 +231,27 @@ def test_the_function_surveys_and_writes(run):
         "current",
     )
     assert project.write("ops") == [] and project.write("ops", force=True) == [DEFINITION]
+
+
+def test_a_function_that_a_macro_registers_is_not_written_again(gen):
+    gen()
+    INFER_SHAPE.unlink()
+    INFER_SHAPE.with_stem("all_infershape").write_text("MY_INFERENCE(GatedUnit);\n", "utf-8")
+    assert "all_infershape.cpp (yours)" in gen()[1] and not INFER_SHAPE.exists()
+
+
+@pytest.mark.parametrize("op_type", ["SwiGlu", "Equal", "AddN"])
+def test_an_op_of_cann_without_its_rule_still_passes_check(gen, run, op_type):
+    for kind in ("proto", "python"):
+        source = f"{kind}.{'h' if kind == 'proto' else 'py'}"
+        run("gen", kind, op_type, "-o", source)
+        assert gen(source=source, output=kind)[0] == 0
+        assert len([*Path(kind).glob("*/tests/*_list.json")]) == 1
+        status, said = run("check", kind, "--strict")
+        assert status == 0, said
+
+
+def test_no_msopgen_file_is_written_that_would_lack_a_dtype(gen, run):
+    edit("source.py", '"bfloat16"', '"complex32"')
+    assert "no file is written for msopgen: it has no word for complex32" in gen()[1]
+    assert run("check", "ops", "--strict")[0] == 0

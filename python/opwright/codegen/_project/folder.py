@@ -19,6 +19,14 @@ State: TypeAlias = Literal["new", "stale", "current", "edited", "yours"]
 
 _PARTS = ("op_host", "op_graph", "op_kernel", "op_proto", "framework")
 _STARTS = re.compile(rb".*_start\.\w+\.j2")
+_HOLDERS = {
+    "InferShape": ("op_host/**/*infershape*.cpp", r"\b{}\b"),
+    "tiling": ("op_host/**/*tiling*.cpp", r"\b{}\b"),
+    "kernel": ("op_kernel*/**/*.cpp", "__global__"),
+    "build": ("op_host/CMakeLists.txt", ""),
+    "test build": ("tests/**/CMakeLists.txt", ""),
+}
+"""For a role, the files that may have it, and what they then mention."""
 
 
 class Part(NamedTuple):
@@ -99,7 +107,9 @@ class Project(Files):
         top = output_folder(given)
         defined: dict[str, dict[str, list[Path]]] = {}
         for role, op_type, file in driver.definitions(top) if top.is_dir() else ():
-            defined.setdefault(op_type, {}).setdefault(role, []).append(Path(file))
+            # The build makes op info of an OpDef, so the two define the same.
+            roles = defined.setdefault(op_type, {})
+            roles.setdefault("opdef" if role == "op info" else role, []).append(Path(file))
         steps: dict[Path, Step] = {}
         for op in self._folders:
             for step in _steps_of(op, top, defined.get(op.op_type, {})):
@@ -113,7 +123,7 @@ def _steps_of(op: OpFolder, top: Path, defined: Mapping[str, list[Path]]) -> Ite
     ours = set()
     for part in op.parts:
         path = home / part.name
-        others = [*defined.get(part.role or "", ()), *_unread_holders(part, home)]
+        others = [*defined.get(part.role or "", ()), *_unread_holders(part, op.op_type, home)]
         # Some roles take several files, such as an OpDef for each engine.
         siblings = [home / it.name for it in op.parts if it.role == part.role and it is not part]
         others = [other for other in others if not any(_is_same(other, it) for it in siblings)]
@@ -162,17 +172,17 @@ def _home(op: OpFolder, top: Path, defined: Mapping[str, list[Path]]) -> Path:
     return top if Path(os.path.abspath(top)).name == op.name else top / op.name
 
 
-def _unread_holders(part: Part, home: Path) -> list[Path]:
-    """Opwright reads neither kernels nor build files, so their places stand for what they hold."""
-    if part.role == "kernel":
-        return [
-            file
-            for file in sorted(home.glob("op_kernel*/**/*.cpp"))
-            if b"__global__" in read_file(file)
-        ]
-    if part.role == "build":
-        return [file for file in [home / "op_host/CMakeLists.txt"] if file.exists()]
-    return sorted(home.glob("tests/**/CMakeLists.txt")) if part.role == "test build" else []
+def _unread_holders(part: Part, op_type: str, home: Path) -> list[Path]:
+    """Opwright does not read all that a file may hold, so ops-nn's names for files count too."""
+    if part.role not in _HOLDERS:
+        return []
+    pattern, word = _HOLDERS[part.role]
+    mark = re.compile(word.format(op_type).encode())
+    return [
+        file
+        for file in sorted(home.glob(pattern))
+        if file.is_file() and mark.search(read_file(file))
+    ]
 
 
 def _is_same(left: StrPath, right: StrPath) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -103,18 +104,20 @@ def _written(
         for at, port in enumerate(prototype.outputs, len(prototype.inputs)):
             if positions.setdefault(port.name, at) == at:
                 shapes += [(port.name, output_shape)] * (2 if port.kind == "dynamic" else 1)
-    dtypes = (
+    spelled = (
         ";".join(f"{name}:{USUAL_NAMES[row[at]]}" for name, at in positions.items()) for row in rows
     )
+    dtypes = [*dict.fromkeys(spelled)][:_MAX_ENTRIES]
     attrs = zip(prototype.attrs, sample.attrs, strict=True)
-    files = oplist(
+    generate = partial(
+        oplist,
         prototype,
         ";".join(f"{name}:{','.join(map(str, shape))}" for name, shape in shapes),
-        dtypes=[*dict.fromkeys(dtypes)][:_MAX_ENTRIES],
         attrs={attr.name: with_lists(value) for attr, value in attrs},
         constants=constants,
         registry=registry,
         templates=templates,
     )
-    [text] = files.values()
-    return None if any(" is doubtful: " in note for note in files.notes) else text
+    doubts = "".join(note for note in generate(dtypes=dtypes).notes if " is doubtful: " in note)
+    clean = [case for case in dtypes if f": {case} [" not in doubts]
+    return next(iter(generate(dtypes=clean).values())) if clean else None
