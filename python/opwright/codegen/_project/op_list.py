@@ -64,7 +64,8 @@ def op_list(
 
 
 def _outline(prototype: Prototype) -> list[str]:
-    return [part.name for part in (*prototype.inputs, *prototype.outputs, *prototype.attrs)]
+    ports = prototype.inputs + prototype.outputs
+    return [port.name for port in ports] + [attr.name for attr in prototype.attrs]
 
 
 def _samples(inference: Inference) -> Iterator[_Candidate]:
