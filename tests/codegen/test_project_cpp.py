@@ -3,7 +3,6 @@
 import ast
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,6 +13,9 @@ import opwright as ow
 from opwright import codegen
 from opwright.codegen._dtypes import USUAL_NAMES
 from opwright.codegen._project.parts import OpParts, Request
+from support.machine import needs_gxx
+
+pytestmark = needs_gxx
 
 HERE = Path(__file__).with_name("project")
 TOOLKIT = os.environ.get("OPWRIGHT_TEST_TOOLKIT")
@@ -72,8 +74,6 @@ def toolkit():
 
 def build(folder, files, *flags, main=""):
     """One translation unit, since each costs seconds."""
-    if not shutil.which("g++"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs g++")
     includes = "".join(f'#include "{file.as_posix()}"\n' for file in files)
     (folder / "main.cpp").write_text(includes + main, "utf-8")
     command = ["g++", "-std=c++17", *WARNINGS, "-I.", f"-I{HERE / 'harness'}", *flags, "main.cpp"]
@@ -109,7 +109,7 @@ def line_of(op, sample, counts):
     return " ".join([op.op_type, *map(words, parts)])
 
 
-@pytest.mark.parametrize("headers", [stand_ins, toolkit])
+@pytest.mark.parametrize("headers", [stand_ins, pytest.param(toolkit, marks=pytest.mark.may_skip)])
 def test_inference_passes_its_cases_and_agrees_with_the_rule(headers, folder, registry, ops):
     files = [
         HERE / "harness/node.h",
@@ -143,6 +143,7 @@ def test_inference_passes_its_cases_and_agrees_with_the_rule(headers, folder, re
             assert expected in (dtype, ow.DataType.DT_UNDEFINED), line
 
 
+@pytest.mark.may_skip
 def test_all_host_files_compile_with_a_toolkit(folder):
     files = [*folder.glob("*/op_graph/*"), *folder.glob("*/op_host/*.cpp")]
     build(folder, sorted(files), *toolkit(), "-fsyntax-only")

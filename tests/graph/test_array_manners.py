@@ -272,7 +272,9 @@ def test_outputs_have_the_names_of_their_ports(x):
 def test_a_port_outranks_a_method_and_a_dynamic_one_is_a_list(x, tmp_path):
     header = tmp_path / "ops.h"
     ports = ".OUTPUT(count, TensorType::ALL()).DYNAMIC_OUTPUT(in, TensorType::ALL())"
-    header.write_text(f"REG_OP(Mine){ports}.OUTPUT(y, TensorType::ALL()).OP_END_FACTORY_REG(Mine)")
+    header.write_text(
+        f"REG_OP(Mine){ports}.OUTPUT(y, TensorType::ALL()).OP_END_FACTORY_REG(Mine)", "utf-8"
+    )
     registry = ow.Registry()
     registry.load(header)
     found = ops.Mine(graph=ow.Graph(registry=registry), outputs=2)

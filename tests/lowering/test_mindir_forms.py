@@ -10,6 +10,7 @@ from opwright.lowering import Row, register
 from opwright.lowering.from_mindir import primitives
 from opwright.lowering.signature import Signature
 from support.kernels import f32, random
+from support.lowering import assert_same
 from support.mindir import Model, data, field, scalar, tensor, varint
 
 VECTOR = tensor([2])
@@ -68,7 +69,7 @@ def test_fast_gelu(model):
 )
 def test_tensor_primitives(model, op_type, operands, expected):
     [y] = run_one(model, op_type, f32([-7, 8]), *operands, result=tensor(expected.shape))
-    np.testing.assert_array_equal(y, expected, strict=True)
+    assert_same(y, expected)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_arithmetic_on_a_number_is_pythons(model, op_type, operands, expected):
     number = main.apply("TensorToScalar", main.input("x", [], "int64"), result=scalar("int64"))
     result = main.apply(op_type, number, *operands, result=scalar(expected.dtype.name))
     [y] = ow.run(ow.lower(model.save(result)), [-7])
-    np.testing.assert_array_equal(y, expected, strict=True)
+    assert_same(y, expected)
 
 
 def test_a_tensor_becomes_a_tuple_and_back(model):
@@ -99,7 +100,7 @@ def test_a_tensor_becomes_a_tuple_and_back(model):
     last = main.apply("TupleGetItem", members, 1, result=number)
     pair = main.apply("MakeTuple", last, 5, result=[number] * 2)
     graph = ow.lower(model.save(main.apply("TupleToTensor", pair, 43, result=VECTOR)))
-    np.testing.assert_array_equal(ow.run(graph, [[3, 4]])[0], f32([4, 5]), strict=True)
+    assert_same(ow.run(graph, [[3, 4]])[0], f32([4, 5]))
 
 
 def test_backprop_input_spreads_each_pixel(model):

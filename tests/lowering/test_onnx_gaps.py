@@ -51,7 +51,10 @@ CASES = [
     ("int32[B, S] x", f'y, mask = {MS}EmbedLayerNormalization(x, "", m9x8, m9x8, "", v8, v8)'),
     (TEXT, f"y = {MS}DynamicQuantizeMatMul(x, bytes, scale)"),
     ("uint8[B, S, 8] x", f"y = {MS}MatMulIntegerToFloat(x, bytes, scale, scale)"),
-    ("float[B, S, 16] x", f"y = {MS}MatMulNBits <K = 16, N = 6, block_size = 16> (x, blocks, v6)"),
+    (
+        "float[B, S, 16] x",
+        f"y = {MS}MatMulNBits <K = 16, N = 6, bits = 4, block_size = 16> (x, blocks, v6)",
+    ),
     ("int64[B, S] x", f"y = {MS}GatherBlockQuantized <block_size = 16> (table, x, scales)"),
     ("uint8[B, 1] x, uint8[S] z", f"y = {MS}QLinearAdd(x, scale, zero, z, {QUANTIZED})"),
     ("uint8[B, 3, H, W] x", f"y = {MS}QLinearGlobalAveragePool(x, {QUANTIZED})"),

@@ -8,6 +8,7 @@ import pytest
 import opwright as ow
 from support.formulas import assert_exact_shapes, op_types
 from support.lowering import assert_matches_onnxruntime, messages, values, write_model
+from support.machine import release_of
 
 
 def window_attrs(rng, rank, dilates):
@@ -136,7 +137,10 @@ def test_normalizations(tmp_path, node):
 
 @pytest.mark.parametrize("kind", ["int8", "uint8"])
 @pytest.mark.parametrize("filter_zero", [0, 7])
+@pytest.mark.may_skip
 def test_integer_convolutions_are_exact(tmp_path, kind, filter_zero):
+    if np.dtype(kind) == np.int8 and release_of("onnxruntime") < (1, 24):
+        pytest.skip("this onnxruntime has no ConvInteger for int8 filters to compare with")
     text = """net (float[N, 300, H, W] x) => (int32[] sums, uint8[] y) {
         q, scale, zero = DynamicQuantizeLinear(x)
         sums = ConvInteger <pads = [1, 0, 1, 2], strides = [2, 1]> (q, w, zero, w_zero)

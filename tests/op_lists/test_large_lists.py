@@ -5,7 +5,6 @@ import multiprocessing
 import random
 import runpy
 import sys
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -124,11 +123,9 @@ def test_many_python_threads_may_check_at_once(workload):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_process_can_check_after_its_parent(workload):
     text = text_of(workload)
     expected = ow.check(text, jobs=4)
-    with (
-        warnings.catch_warnings(action="ignore"),
-        multiprocessing.get_context("fork").Pool(1) as pool,
-    ):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(ow.check, (text,), {"jobs": 4}).get(60) == expected

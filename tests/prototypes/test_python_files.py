@@ -109,6 +109,8 @@ def test_ops_on_the_command_line(tmp_path, cli):
 )
 def test_a_file_that_fails_gets_a_located_message(tmp_path, cli, text, line, message):
     path = write(tmp_path / "broken.py", text)
+    if sys.version_info < (3, 11) and "@" in text:
+        line += 1  # There, a decorator is called on the line of its `def`.
     with pytest.raises(ow.Error) as caught:
         loaded(path)
     [fault] = caught.value.diagnostics

@@ -32,6 +32,12 @@ def onnxruntime_outputs(path, inputs):
     return onnxruntime.InferenceSession(str(path), options).run(None, inputs)
 
 
+def assert_same(found, expected):
+    expected = np.asarray(expected)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(found, expected)
+
+
 def values(*shape):
     return np.random.default_rng(0).standard_normal(shape, np.float32)
 
@@ -42,7 +48,8 @@ def assert_matches_onnxruntime(path, **inputs):
     for found, expected in zip(
         ow.run(graph, inputs), onnxruntime_outputs(path, inputs), strict=True
     ):
-        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5, strict=True)
+        assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
     return graph
 
 
@@ -56,7 +63,7 @@ def node_tests():
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return [case for case in collect_testcases() if "expanded" not in case.name]
+        return [case for case in collect_testcases(None) if "expanded" not in case.name]
 
 
 def as_array(value):

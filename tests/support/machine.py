@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,10 @@ needs_gxx = pytest.mark.skipif(
 BROWSER = next(
     filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None
 )
+
+
+def release_of(package):
+    return tuple(map(int, version(package).split(".")[:2]))
 
 
 def symlink(path, target):

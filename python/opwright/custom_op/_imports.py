@@ -42,7 +42,8 @@ def judge_imports(source: bytes) -> Verdict:
     if not _MENTION.search(source):
         return Verdict.UNRELATED
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
         # None of it can run, and loading it shows the author where the fault is.

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from inspect import Parameter
 from itertools import chain, count
-from types import SimpleNamespace
-from typing import Any, NamedTuple, get_type_hints
+from types import GenericAlias, SimpleNamespace
+from typing import Any, NamedTuple, cast, get_type_hints
 
 from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright.custom_op._annotations import (
@@ -125,12 +125,20 @@ def _resolved(function: Callable[..., Any], annotation: object, place: str) -> o
     names = getattr(inspect.unwrap(function), "__globals__", {})
     try:
         # Separate locals stop `List["TensorDesc"]` from keeping the class of another module.
-        return get_type_hints(holder, names, {}, include_extras=True)["only"]
+        hint = get_type_hints(holder, names, {}, include_extras=True)["only"]
     except Exception as error:
         raise InvalidTypeError(
             f"cannot resolve the annotation {annotation!r} of {place} "
             f"among the module's global names: {error}"
         ) from error
+    if type(hint) is GenericAlias:
+        # Python 3.10 leaves the text in `list["TensorDesc"]` as it is.
+        members = (
+            _resolved(function, it, place) if isinstance(it, str | GenericAlias) else it
+            for it in hint.__args__
+        )
+        return GenericAlias(cast(type, hint.__origin__), tuple(members))
+    return hint
 
 
 def _mutations(mutates_args: object, inputs: Sequence[str], output_count: int) -> dict[int, str]:

@@ -43,7 +43,8 @@ class Runner:
 
             self.engine = "ONNX's reference evaluator"
             try:
-                with warnings.catch_warnings(action="ignore"):
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
                     reference = ReferenceEvaluator(onnx.load(self._path, format="protobuf"))
                     return list(reference.run(None, dict(feeds)))
             except Exception:  # It raises whatever NumPy does.

@@ -59,7 +59,8 @@ def _constant(text: str) -> str:
     if len(text) > MAX_EXPRESSION_LENGTH:
         raise NotConstantError
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             tree = ast.parse(text.strip(), mode="eval").body
         evaluate(tree)
         return ast.unparse(tree)

@@ -21,7 +21,8 @@ def read_fallbacks(path: str, faults: Faults) -> Fallbacks | None:
         return None
     file = TextFile(path, content.decode("utf-8-sig", errors="replace"))
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             module = ast.parse(content)
     except (SyntaxError, ValueError) as error:
         line, column = (max(getattr(error, key, 1) or 1, 1) for key in ("lineno", "offset"))

@@ -23,7 +23,10 @@ def _clamped(tensor: ir.TensorProtocol | None) -> ir.TensorProtocol | None:
     if tensor is None or tensor.dtype not in (ir.DataType.FLOAT, ir.DataType.DOUBLE):
         return None
     array = tensor.numpy()
-    return ir.Tensor(np.asarray(array.clip(-_MOST, _MOST))) if (abs(array) > _MOST).any() else None
+    if not (abs(array) > _MOST).any():
+        return None
+    # NumPy 1 would widen a scalar to float64.
+    return ir.Tensor(np.asarray(array.clip(-_MOST, _MOST), array.dtype))
 
 
 def _feeds_of_softmax(graph: ir.Graph) -> list[ir.Value]:
