@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from opwright._cli import main
+from support.machine import release_of
 
 settings.register_profile(
     "seeded",
@@ -55,6 +56,18 @@ def shared():
     if not (SHARED / "cases").is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no ../shared folder")
     return SHARED
+
+
+@pytest.fixture
+def needs_release(request):
+    """Skips a test whose answer comes from a library that is too old to give it."""
+
+    def require(package, release, reason):
+        if release_of(package) < release:
+            request.node.add_marker("may_skip")
+            pytest.skip(f"it is held to {package} {release[0]}.{release[1]}: {reason}")
+
+    return require
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from support.machine import symlink
 from support.prototypes import entry, header, tensor, write
 
 ROOT = Path(__file__).parents[1]
-MARK = "\nopen(__file__ + '.ran', 'w').close()\n"
+MARK = "\nopen(__file__ + '.ran', 'wb').close()\n"
 DECLARATION = """
 from opwright import TensorDesc, register_op
 

@@ -9,7 +9,6 @@ import pytest
 
 import follow_page
 from follow_page import BLOCK, Block, blocks_of, is_step
-from support.machine import release_of
 
 ROOT = Path(__file__).parents[1]
 ENGLISH = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -80,9 +79,8 @@ def test_a_chinese_page_has_the_examples_of_its_english_twin(page):
     assert examples_of(page) == examples_of(twin)
 
 
-@pytest.mark.may_skip
-@pytest.mark.skipif(release_of("onnx") < (1, 24), reason="one holds the schemas of onnx 1.24")
-def test_generated_files_are_current():
+def test_generated_files_are_current(needs_release):
+    needs_release("onnx", (1, 24), "one file is made from its op schemas")
     command = [sys.executable, ROOT / "docs/generate", "--check"]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr

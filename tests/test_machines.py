@@ -41,6 +41,7 @@ def test_annotations_name_a_file_as_the_repository_does(cli, tmp_path, monkeypat
 @pytest.mark.parametrize(("ci", "totals"), [("", "3 skipped"), ("1", "1 failed, 1 skipped, 1 e")])
 def test_a_skip_fails_in_ci(tmp_path, ci, totals):
     shutil.copy(Path(__file__).with_name("conftest.py"), tmp_path)
+    shutil.copytree(Path(__file__).with_name("support"), tmp_path / "support")
     (tmp_path / "test_skips.py").write_text(
         "import pytest\n"
         "def test_data(): pytest.skip('no data')\n"

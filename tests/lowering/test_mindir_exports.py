@@ -37,9 +37,9 @@ def reproduces(path, folder):
             for graph in lowered, loaded:
                 results = ow.run(graph, inputs, kernels=KERNELS)
                 for index, (result, wanted) in enumerate(zip(results, expected, strict=True)):
-                    np.testing.assert_allclose(
-                        result, wanted, 1e-5, 1e-5, strict=True, err_msg=f"{case}, output {index}"
-                    )
+                    place = f"{case}, output {index}"
+                    assert (result.dtype, result.shape) == (wanted.dtype, wanted.shape), place
+                    np.testing.assert_allclose(result, wanted, 1e-5, 1e-5, err_msg=place)
 
 
 @pytest.fixture

@@ -33,7 +33,9 @@ def test_the_first_resize_rounds_up_where_it_shrinks(tmp_path, factors, constant
 
 @pytest.mark.parametrize("origin", ["asymmetric", "half_pixel"])
 @pytest.mark.parametrize("rounding", ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
-def test_nearest_neighbours_at_a_tie(tmp_path, origin, rounding):
+def test_nearest_neighbours_at_a_tie(tmp_path, needs_release, origin, rounding):
+    if (origin, rounding) == ("asymmetric", "round_prefer_ceil"):
+        needs_release("onnxruntime", (1, 32), "1.23 breaks some ties the other way")
     text = f"""net (float[1, 1, H, W] x, int64[4] sizes) => (float[] y) {{
         y = Resize <nearest_mode = "{rounding}", coordinate_transformation_mode = "{origin}">
             (x, "", "", sizes)

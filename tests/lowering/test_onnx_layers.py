@@ -8,7 +8,6 @@ import pytest
 import opwright as ow
 from support.formulas import assert_exact_shapes, op_types
 from support.lowering import assert_matches_onnxruntime, messages, values, write_model
-from support.machine import release_of
 
 
 def window_attrs(rng, rank, dilates):
@@ -31,7 +30,9 @@ def written(attrs):
 
 @pytest.mark.parametrize("op", ["Conv", "ConvTranspose", "MaxPool", "AveragePool", "LpPool"])
 @pytest.mark.parametrize("rank", [1, 2, 3])
-def test_windows_follow_dynamic_sizes(tmp_path, op, rank):
+def test_windows_follow_dynamic_sizes(tmp_path, needs_release, op, rank):
+    if (op, rank) == ("AveragePool", 3):
+        needs_release("onnxruntime", (1, 32), "1.23 divides by another count at the edge")
     rng = random.Random(f"{op}{rank}")
     for _ in range(10):
         attrs = window_attrs(rng, rank, dilates=op not in ("AveragePool", "LpPool"))
@@ -137,10 +138,9 @@ def test_normalizations(tmp_path, node):
 
 @pytest.mark.parametrize("kind", ["int8", "uint8"])
 @pytest.mark.parametrize("filter_zero", [0, 7])
-@pytest.mark.may_skip
-def test_integer_convolutions_are_exact(tmp_path, kind, filter_zero):
-    if np.dtype(kind) == np.int8 and release_of("onnxruntime") < (1, 24):
-        pytest.skip("this onnxruntime has no ConvInteger for int8 filters to compare with")
+def test_integer_convolutions_are_exact(tmp_path, needs_release, kind, filter_zero):
+    if np.dtype(kind) == np.int8:
+        needs_release("onnxruntime", (1, 32), "1.23 has no ConvInteger for int8 filters")
     text = """net (float[N, 300, H, W] x) => (int32[] sums, uint8[] y) {
         q, scale, zero = DynamicQuantizeLinear(x)
         sums = ConvInteger <pads = [1, 0, 1, 2], strides = [2, 1]> (q, w, zero, w_zero)

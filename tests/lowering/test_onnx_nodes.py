@@ -1,6 +1,7 @@
 """onnx's node tests: each gives the expected values or is refused, and no shape is wrong.
 
 `onnx_node_tests.txt` names those that must pass. A `*` marks one that needs static dims.
+The list is for onnx 1.24. An older release lacks some of its cases.
 """
 
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 import opwright as ow
 from support.lowering import as_array, assert_node_test_outputs, lower_node_test, node_tests
+from support.machine import release_of
 from support.real_shapes import evaluated, is_compatible
 
 ALL_BUT_THE_FIRST = range(1, 100)
@@ -64,7 +66,5 @@ def test_node_tests_pass_or_are_refused(tmp_path, dynamic):
     assert not wrong
     pinned = {name.rstrip("*") for name in PINNED if not (dynamic and name.endswith("*"))}
     assert not pinned & refused
-    # Another release of onnx may lack a few.
-    assert (
-        len(pinned - {case.name.removeprefix("test_") for case in node_tests()}) < len(pinned) / 4
-    )
+    missing = pinned - {case.name.removeprefix("test_") for case in node_tests()}
+    assert not missing if release_of("onnx") == (1, 24) else len(missing) < len(pinned) / 2

@@ -8,6 +8,7 @@ from opwright._core.atc import obstacle_kinds
 from opwright.repair.driver import ENSURES
 from opwright.repair.job import INT32_INDICES
 from opwright.repair.repairs import REPAIRS, file
+from support.machine import release_of
 from support.parser import node_cases, one_node, save
 
 REPAIR_OF_KIND = {kind: repair for kind, *_, repair in obstacle_kinds() if repair}
@@ -45,4 +46,7 @@ def test_forms_are_mended(tmp_path):
             is_mended = False
         if not is_mended:
             left.append(f"{' '.join(kinds)}: {node} @ {opset}")
+    if release_of("onnx") < (1, 24):
+        # The list is for onnx 1.24. With 1.18, `fix` cannot prove these two, and writes nothing.
+        left = [it for it in left if not it.startswith(("split-uneven:", "lrn-even-size:"))]
     assert left == [it for it in LEFT.read_text("utf-8").splitlines() if not it.startswith("#")]

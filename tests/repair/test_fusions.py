@@ -99,7 +99,9 @@ def test_fused_op(tmp_path, case):
     [(2, 3, 0, [2, 1]), (2, 1, 4, [4, 4]), (1, 2, 3, [4]), (2, 1, 8, [2, 5])],
     ids=["prompt", "next token", "several tokens", "buffer"],
 )
-def test_group_query_attention(tmp_path, batch, new, cache, ends):
+def test_group_query_attention(tmp_path, needs_release, batch, new, cache, ends):
+    if not cache:
+        needs_release("onnxruntime", (1, 32), "1.23 gives other results for a padded prompt")
     past = "float[b, 1, p, 16] past_k, float[b, 1, p, 16] past_v"
     model = fused(
         f"float[b, s, 64] x, {past}, int32[b] ends, int32 total",

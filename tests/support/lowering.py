@@ -8,6 +8,7 @@ import onnx
 from onnx import numpy_helper
 
 import opwright as ow
+from support.machine import release_of
 
 
 def write_model(folder, text, opset=17, imports="", **weights):
@@ -63,7 +64,14 @@ def node_tests():
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return [case for case in collect_testcases(None) if "expanded" not in case.name]
+        cases = [case for case in collect_testcases(None) if "expanded" not in case.name]
+    # Before 1.19, onnx gives bfloat16 and the narrower floats and integers as their raw bits.
+    return cases if release_of("onnx") >= (1, 19) else list(filter(has_numpys_dtypes, cases))
+
+
+def has_numpys_dtypes(case):
+    values = [*case.model.graph.input, *case.model.graph.output]
+    return all(value.type.tensor_type.elem_type < onnx.TensorProto.BFLOAT16 for value in values)
 
 
 def as_array(value):
