@@ -63,7 +63,7 @@ def test_node_tests_pass_or_are_refused(tmp_path, dynamic):
             assert_no_shape_is_wrong(case, path)
         except (AssertionError, ow.Error) as error:
             wrong[case.name] = str(error)
-    assert not wrong
+    assert not wrong, list(wrong)
     pinned = {name.rstrip("*") for name in PINNED if not (dynamic and name.endswith("*"))}
     assert not pinned & refused
     missing = pinned - {case.name.removeprefix("test_") for case in node_tests()}

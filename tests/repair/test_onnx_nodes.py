@@ -61,10 +61,9 @@ def test_what_is_written_gives_the_expected_outputs(tmp_path):
                 wrong[case.name] = str(error)
         if fixed.ok:
             mended.append(name)
-    assert not wrong
+    assert not wrong, list(wrong)
     if release_of("onnx") == (1, 24):
         assert sorted(mended) == pinned
     else:
         offered = {case.name.removeprefix("test_") for case in node_tests()}.intersection(pinned)
-        print("MISSED", len(offered), sorted(offered - set(mended)))
         assert len(offered.intersection(mended)) > 0.9 * len(offered) > 0

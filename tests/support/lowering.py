@@ -65,13 +65,14 @@ def node_tests():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = [case for case in collect_testcases(None) if "expanded" not in case.name]
-    # Before 1.19, onnx gives bfloat16 and the narrower floats and integers as their raw bits.
-    return cases if release_of("onnx") >= (1, 19) else list(filter(has_numpys_dtypes, cases))
+    return cases if release_of("onnx") >= (1, 24) else list(filter(is_settled, cases))
 
 
-def has_numpys_dtypes(case):
+def is_settled(case):
+    """onnx 1.18 gives narrow dtypes as raw bits, and has other answers for Attention."""
     values = [*case.model.graph.input, *case.model.graph.output]
-    return all(value.type.tensor_type.elem_type < onnx.TensorProto.BFLOAT16 for value in values)
+    is_narrow = any(it.type.tensor_type.elem_type >= onnx.TensorProto.BFLOAT16 for it in values)
+    return not is_narrow and not case.name.startswith("test_attention")
 
 
 def as_array(value):
