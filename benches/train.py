@@ -12,6 +12,11 @@ from make_oplist import entries, with_wrong_dtype, with_wrong_shape, write
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CHIPS = ["Ascend310P3", "Ascend910B1"]
+COMMANDS = {
+    "classifier.onnx": "--input_shape=images:-1,3,8,8 --dynamic_batch_size=1,2,4,8",
+    "detector.onnx": "--input_shape=images:1,3,640,640",
+    "ranker.onnx": "--input_shape=tokens:1~8,16,32;mask:1~8,16",
+}
 
 
 def op_lists(folder: Path) -> None:
@@ -27,9 +32,12 @@ def op_lists(folder: Path) -> None:
 
 def examples() -> None:
     """Models, commands in scripts, prototypes and operator projects."""
-    for _ in range(50):
-        for target in (None, *CHIPS):
-            ow.check(EXAMPLES, target=target, jobs=1)
+    for _ in range(200):
+        for chip in CHIPS:
+            ow.check(EXAMPLES, target=chip, jobs=1)
+            for model, flags in COMMANDS.items():
+                words = [f"--model={EXAMPLES / 'models' / model}", "--framework=5", "--output=net"]
+                ow.check_command([*words, f"--soc_version={chip}", *flags.split()])
 
 
 def graphs(folder: Path) -> None:

@@ -28,7 +28,8 @@ jobs:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --locked --out dist
+          args: --release --locked --pgo --out dist
+          rustup-components: llvm-tools
           # glibc 2.17, for the older distributions that Ascend hosts run.
           manylinux: "2014"
       - name: Follow the tutorials with the wheel

@@ -36,6 +36,11 @@ impl<'a> AcrossChips<'a> {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[cold]
     pub fn finish(self, findings: &mut Vec<Finding>) {
         for (mut finding, chips) in self.0 {
             if let [first, .., last] = chips[..] {

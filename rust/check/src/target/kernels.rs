@@ -1,6 +1,6 @@
 //! Verdicts that are worth a diagnostic, put into words.
 
-use opwright_ir::{DataType, List, Part, Site, TensorDesc};
+use opwright_ir::{DataType, List, Operand, Part, Site, TensorDesc};
 use opwright_report::{Diagnostic, printable, quoted, rules};
 use opwright_target::{Judgement, Kernel, Obstacle, Offer, Query, Soc, Target, Tensor, Verdict};
 
@@ -119,9 +119,11 @@ impl Case<'_> {
     #[inline]
     fn first_tensor(&self, is_wanted: impl Fn(&TensorDesc) -> bool, part: Part) -> Option<Site> {
         let view = self.query.view;
-        let [input, output] = [view.inputs, view.outputs]
-            .map(|operands| operands.iter().position(|it| is_wanted(it.desc)));
-        input.map(|slot| Site::Input(slot, part)).or(output.map(|slot| Site::Output(slot, part)))
+        let first = |operands: &[Operand]| operands.iter().position(|it| is_wanted(it.desc));
+        match first(view.inputs) {
+            Some(slot) => Some(Site::Input(slot, part)),
+            None => first(view.outputs).map(|slot| Site::Output(slot, part)),
+        }
     }
 
     #[cold]

@@ -159,7 +159,9 @@ impl<'r> TargetRules<'r> {
                 merged.add(target.name(), findings.drain(before..));
             }
         }
-        merged.finish(findings);
+        if !merged.is_empty() {
+            merged.finish(findings);
+        }
         decided
     }
 
