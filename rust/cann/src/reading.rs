@@ -35,7 +35,7 @@ rules! {
     /// `Input("x")` adds no input: it changes the first.
     Warning REPEATED_DECLARATION = "repeated-declaration";
 
-    /// A prototype can be read, but something in it looks wrong: a name that msopgen frowns on, a
+    /// A prototype can be read, but something in it looks wrong: a name that msopgen warns about, a
     /// default that cannot be read, or a dtype symbol that is not declared.
     Warning DOUBTFUL_PROTOTYPE = "doubtful-prototype";
 }

@@ -10,17 +10,18 @@ use crate::target::{Subject, TargetRules, lacks_outputs};
 use crate::{Coverage, Fate, Finding, Shortfall, attrs, descs, outputs, ports};
 
 rules! {
-    /// No prototype is known for the op type, so its ports, attrs and shapes go unchecked.
+    /// Opwright does not know this op type, so it cannot check the op's inputs, attrs and shapes.
     ///
-    /// atc's parser accepts any type, so a slip shows only much later. For a custom op, load its
-    /// prototype with `--ops`. For the rest of CANN's ops, name a toolkit with `--toolkit`.
+    /// atc's parser accepts any type, so a misspelt type fails only much later. For a custom op,
+    /// load its prototype with `--ops`. For the rest of CANN's ops, name a toolkit with
+    /// `--toolkit`.
     ///
     /// ```json
     /// [{"op": "relu"}]
     /// ```
     Warning UNKNOWN_OP = "unknown-op";
 
-    /// The op's shape rule refuses its inputs and attrs: no kernel could run it.
+    /// The op's inputs and attrs do not fit together, so no kernel could run it.
     ///
     /// ```json
     /// [{"op": "Add",
@@ -32,7 +33,7 @@ rules! {
 
     /// The inputs look wrong together, most often because their dtypes differ.
     ///
-    /// This is no error, since GE inserts casts and some kernels take mixed dtypes.
+    /// This is only a warning, because GE inserts casts and some kernels take mixed dtypes.
     ///
     /// ```json
     /// [{"op": "Add",

@@ -15,7 +15,8 @@ use crate::reader::{Item, PIECE_BYTES, Reader, Start};
 use crate::thorough::{self, Kind};
 
 rules! {
-    /// Two ops would be built into one `.om` file. Names are cut to 128 bytes.
+    /// Two ops would get the same `.om` file. Give each op its own `name`. atc cuts names to 128
+    /// bytes.
     ///
     /// ```json
     /// [{"op": "NoOp", "name": "first"},
@@ -23,8 +24,8 @@ rules! {
     /// ```
     Warning DUPLICATE_FILE_NAME = "duplicate-file-name";
 
-    /// atc cuts the file name that it makes up to 128 bytes, here in the middle of a character of the
-    /// op type, so that the name is not UTF-8.
+    /// The name of the op's `.om` file would not be valid UTF-8. atc cuts the name to 128 bytes,
+    /// and here the cut is in the middle of a character of the op type.
     Error BROKEN_FILE_NAME = "broken-file-name";
 }
 

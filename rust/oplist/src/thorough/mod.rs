@@ -27,8 +27,8 @@ rules! {
     /// ```
     Error MISSING_OP = "missing-op";
 
-    /// An op carries `"compile_flag": 1`, so atc skips it without a word. The flag belongs in an
-    /// entry of its own, and applies to every op after it.
+    /// An op's entry has `"compile_flag": 1`, so atc silently skips the op. Put the flag in an
+    /// entry of its own. It applies to every op after it.
     ///
     /// ```json
     /// [{"op": "NoOp", "compile_flag": 1}]

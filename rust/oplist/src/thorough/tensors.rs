@@ -13,7 +13,7 @@ use crate::spelling::{self, Spelling, usable_dtypes, usable_formats};
 rules! {
     /// atc does not take this `type`. It refuses `fp16` and `half`, although its manual lists them.
     ///
-    /// `UNDEFINED` is for a placeholder only: an absent optional input, with the format `RESERVED`.
+    /// Use `UNDEFINED` only for an optional input that you leave out, with the format `RESERVED`.
     ///
     /// ```json
     /// [{"op": "Relu",
@@ -41,8 +41,9 @@ rules! {
     /// ```
     Error READ_AS_UNDEFINED = "read-as-undefined";
 
-    /// The shape and its ranges do not go together. Each unknown dim takes one `[low, high]`, in
-    /// order, and a fixed dim takes none. `[-2]`, for an unknown rank, stands alone.
+    /// The shape and its ranges do not match. Give one `[low, high]` for each dim that is -1, in
+    /// order, and none for a fixed dim. For an unknown rank, write the shape `[-2]` with no other
+    /// dims.
     ///
     /// ```json
     /// [{"op": "Relu",
