@@ -194,3 +194,10 @@ def test_a_length_past_a_real_position_table(said, real_model, model):
 def test_a_wrong_dim_is_an_error(said, pyramid, setting, words):
     [(_, rule, _, message)] = said(pyramid, "--input_shape=image:1,3,8,8", "--dim", setting)
     assert rule == "invalid-dim" and words in message
+
+
+def test_a_normalization_requires_its_number_of_channels(tmp_path):
+    text = "net (float[2, C, 4, 4] x) => (float[] y) { y = BatchNormalization(x, w, w, w, w) }"
+    path = write_model(tmp_path, text, w=np.ones(8, np.float32))
+    assert ow.shapes(path).conditions == ("C == 8",)
+    assert [it.rule for it in ow.check(path, dim={"C": "8~16"}).diagnostics] == ["failing-range"]

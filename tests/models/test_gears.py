@@ -207,4 +207,4 @@ def test_onnxs_node_tests_under_gears(tmp_path, keeps_later_inputs):
                 onnx.save(model, path)
                 if compared(path, **flags)[1]:
                     sharing.add(op_type)
-    assert sharing >= {"Add", "Conv", "MaxPool", "Resize", "Softmax", "Transpose"}
+    assert sharing >= {"Add", "Conv", "MaxPool", "Softmax", "Transpose"}

@@ -102,5 +102,13 @@ pub fn tensor_of<N: Into<Number>>(
 
 /// The elements in `bytes`, if `dtype` is a real number type or bool.
 pub(crate) fn numbers_in<C: FromIterator<Number>>(dtype: DataType, bytes: &[u8]) -> Option<C> {
-    bytes.chunks_exact(width(dtype)?).map(|element| Number::read(dtype, element)).collect()
+    match dtype {
+        DataType::FLOAT => Some(
+            bytes.as_chunks().0.iter().map(|&it| Number::from(f32::from_le_bytes(it))).collect(),
+        ),
+        DataType::INT64 => Some(
+            bytes.as_chunks().0.iter().map(|&it| Number::from(i64::from_le_bytes(it))).collect(),
+        ),
+        _ => bytes.chunks_exact(width(dtype)?).map(|it| Number::read(dtype, it)).collect(),
+    }
 }

@@ -76,6 +76,11 @@ impl Program {
         self.tape.obstacles.is_empty()
     }
 
+    /// Whether every node was lowered, and judged in full without a word.
+    pub(crate) fn is_flawless(&self) -> bool {
+        self.is_whole() && self.tape.warnings.is_empty() && self.tape.shortfalls.is_empty()
+    }
+
     /// The dims of its facts mean something only while these are entered.
     pub fn symbols(&self) -> &Symbols {
         &self.symbols

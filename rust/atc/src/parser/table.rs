@@ -58,7 +58,7 @@ impl Plugin {
 
     /// Whether `release` is known to have it. A release that is not may have a closed one.
     pub(super) fn is_known_in(self, release: Release) -> bool {
-        self.word(1).parse().ok().is_none_or(|first: Release| first <= release)
+        self.word(1) == "2023" || self.word(1).parse().is_ok_and(|first: Release| first <= release)
     }
 
     /// One node becomes only some of them. Constants and Identity are left out.

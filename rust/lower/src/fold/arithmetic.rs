@@ -29,7 +29,7 @@ pub(super) fn evaluate(tape: &Tape, step: &Step, result: &TensorDesc) -> Option<
         (0..count).map(element).collect::<Option<_>>()?
     } else {
         let spread =
-            operands.map(|it| broadcast(&it.numbers()?, &it.fact.desc.shape, &result.shape));
+            operands.map(|it| broadcast(it.numbers()?, &it.fact.desc.shape, &result.shape));
         let columns: SmallVec<[Numbers; 3]> = spread.collect::<Option<_>>()?;
         let element = |at: usize| match &columns[..] {
             [x] => unary(op_type, x[at], result),
@@ -58,15 +58,15 @@ fn reduction(op_type: &str) -> Option<&'static str> {
 }
 
 /// The elements of a tensor of `shape`, repeated to fill `target`.
-fn broadcast(numbers: &[Number], shape: &[i64], target: &[i64]) -> Option<Numbers> {
+fn broadcast(numbers: Numbers, shape: &[i64], target: &[i64]) -> Option<Numbers> {
     let sizes = || shape.iter().rev().zip(target.iter().rev());
     if shape.len() > target.len() || sizes().any(|(&own, &full)| own != full && own != 1) {
         return None;
     }
     let count = target.iter().product::<i64>();
-    match numbers {
-        [only] => return Some(smallvec::smallvec![*only; count as usize]),
-        _ if numbers.len() as i64 == count => return Some(numbers.into()),
+    match numbers[..] {
+        _ if numbers.len() as i64 == count => return Some(numbers),
+        [only] => return Some(smallvec::smallvec![only; count as usize]),
         _ => {}
     }
     let element = |mut rest: i64| {

@@ -50,14 +50,12 @@ pub(crate) fn fold(tape: &Tape, step: &Step, scratch: &mut Outputs, results: &mu
     if step.definition().is_none_or(|known| known.origin.tier > Tier::Toolkit) {
         return false;
     }
-    let computed = match results {
+    let moved = movement::evaluate(tape, step, scratch, results);
+    let computed = || match &*results {
         [result] => arithmetic::evaluate(tape, step, &result.desc).map(|bytes| vec![bytes]),
         _ => None,
     };
-    let Some(elements) = computed.or_else(|| movement::evaluate(tape, step, scratch, results))
-    else {
-        return false;
-    };
+    let Some(elements) = moved.or_else(computed) else { return false };
     for (result, bytes) in results.iter_mut().zip(elements) {
         result.content = Content::Bytes(Arc::new(bytes));
     }

@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 use opwright_graph::{Content, Fact};
-use opwright_ir::{DataType, Dim};
+use opwright_ir::{DataType, Dim, TensorDesc};
 use opwright_registry::{Op, Outputs};
 
 use crate::Options;
@@ -24,6 +24,24 @@ fn is_moved(op_type: &str, slot: usize, count: usize) -> Option<bool> {
     })
 }
 
+/// The result of an op that leaves the elements in their order, or repeats the only one.
+fn in_order(op_type: &str, tape: &Tape, step: &Step, result: &TensorDesc) -> Option<Bytes> {
+    let (slot, repeats) = match op_type {
+        "Identity" | "Reshape" | "Flatten" | "Squeeze" | "Unsqueeze" | "ExpandDims" => (0, false),
+        "Tile" | "Expand" | "BroadcastTo" => (0, true),
+        "Fill" => (1, true),
+        _ => return None,
+    };
+    let x = tape[(*tape.operands(step).get(slot)?)?].fact.tensor()?;
+    let (count, width) = (result.element_count()? as usize, width(result.dtype)?);
+    match x.data.len() {
+        _ if x.desc.dtype != result.dtype => None,
+        length if length == count * width => Some(x.data),
+        length if length == width && repeats => Some(x.data.repeat(count).into()),
+        _ => None,
+    }
+}
+
 pub(super) fn evaluate(
     tape: &Tape,
     step: &Step,
@@ -31,10 +49,15 @@ pub(super) fn evaluate(
     results: &[Fact],
 ) -> Option<Vec<Bytes>> {
     let (definition, dtype) = (step.definition()?, results[0].desc.dtype);
+    let op_type = definition.prototype.op_type.as_str();
+    is_moved(op_type, 0, 1)?;
+    if let Some(bytes) = in_order(op_type, tape, step, &results[0].desc) {
+        return Some(vec![bytes]);
+    }
     let (mut inputs, width) = (inputs_of(tape, step, Options::default()), width(dtype)?);
     let (mut pool, count) = (Vec::new(), inputs.len());
     for (slot, input) in inputs.iter_mut().enumerate() {
-        if is_moved(&definition.prototype.op_type, slot, count)? {
+        if is_moved(op_type, slot, count)? {
             let tensor = input.tensor().filter(|tensor| tensor.desc.dtype == dtype)?;
             let first = pool.len() / width;
             pool.extend_from_slice(&tensor.data);

@@ -76,7 +76,7 @@ impl<'a> Survey<'a> {
     ) -> Option<Self> {
         let (tape, FrontEnd { model, functions, extensions, .. }) = (&program.tape, &front_end);
         let mut rules = tape.steps.iter().filter_map(|step| step.definition());
-        if !(program.is_whole() && tape.warnings.is_empty() && tape.shortfalls.is_empty())
+        if !program.is_flawless()
             || !program.symbols().is_exact()
             || rules.any(|known| matches!(known.rule, ShapeRule::Foreign(_)))
         {

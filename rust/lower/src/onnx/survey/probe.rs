@@ -55,7 +55,7 @@ impl<'a> Survey<'a> {
             self.lower(&Builder::new("", registry, &symbols, options), sizes, trusts_dims)
         })?;
         let tape = &program.tape;
-        if !(program.is_whole() && tape.warnings.is_empty() && tape.shortfalls.is_empty()) {
+        if !program.is_flawless() {
             return None;
         }
 
