@@ -62,6 +62,7 @@ def project_of(tmp_path, monkeypatch):
         ("dims = 1\nfor d in x.shape:\n    dims = [d]", "gives `dims` another type in a loop"),
         ("try:\n    dims = [x.shape[3]]\nexcept IndexError:\n    dims = []", "uses `try`"),
         ("dims = [x.shape[0] * 2**63 // 2**63]", "does something that its translation does not"),
+        ("dims = [[x].count(x)]", "compares whole TensorDescs"),
         ("dims = [x.shape[70]]", "gave shapes for none of the inputs that were tried"),
     ],
 )

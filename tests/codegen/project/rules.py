@@ -15,6 +15,7 @@ Y = Annotated[TensorDesc, T, Named("y")]
 Index = Annotated[TensorDesc, DTypes("int32", "int64")]
 
 BLOCK = 32
+HALF = 0.5
 WIDER = {DataType.DT_FLOAT16: "float32", DataType.DT_INT8: "int32"}
 
 
@@ -118,7 +119,7 @@ def join(xs: list[X], *, axis: int = 0) -> Y:
 @register_op(op_type="Pieces")
 def pieces(x: X, *, count: int = 2, axis: int = 0) -> Annotated[list[TensorDesc], T, Named("ys")]:
     if count < 1:
-        raise ValueError("count must be positive")
+        raise ValueError(f"{count} pieces of {BLOCK * 2**32} bytes, or {HALF}, cannot be made")
     shape = [*x.shape]
     size = shape.pop(axis)
     shape.insert(axis % len(x.shape), size // count)

@@ -9,7 +9,7 @@ from textwrap import indent
 
 from opwright._enums import DataType
 from opwright.codegen._escape import cpp_string
-from opwright.codegen._trace.primitives import AND, ATOM, COMPARISON, OR, PRIMITIVES, UNARY
+from opwright.codegen._trace.primitives import AND, ATOM, COMPARISON, OR, PRIMITIVES, PRODUCT, SUM
 from opwright.codegen._trace.program import (
     BOOL,
     DESC,
@@ -113,7 +113,8 @@ class Writer:
         if primitive.binding in (OR, AND):
             binding = primitive.binding if continues else COMPARISON
         else:
-            binding = primitive.binding + (at > 0 or primitive.binding in (0, COMPARISON, UNARY))
+            groups_left = at == 0 and primitive.binding in (SUM, PRODUCT)
+            binding = primitive.binding if groups_left else primitive.binding + 1
         # Between two literals, C++ would do its own arithmetic.
         if parent.primitive == "choose":
             typed = True
@@ -180,7 +181,8 @@ class Writer:
                     f"return {text}".rstrip() + ";" if self._depth else f"return Outputs({text});"
                 )
             case Refuse(message):
-                return f"Refuse({', '.join(map(self.expression, message))});"
+                parts = (self.expression(part, typed=part.type is not STR) for part in message)
+                return f"Refuse({', '.join(parts)});"
             case Decline():
                 return "throw Undecided();"
 

@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from opwright.codegen._trace.program import (
-    DESC,
     DTYPE,
     INT,
     Assign,
@@ -26,13 +25,12 @@ from opwright.codegen._trace.program import (
     Jump,
     ListOf,
     Loop,
-    Maybe,
     Program,
     Refuse,
     Return,
-    Type,
     Var,
     assigned_in,
+    holds_descs,
     walk,
 )
 from opwright.codegen._trace.values import both, call, item_at, negation, present
@@ -58,12 +56,8 @@ def output_dtypes(program: Program, count: int) -> list[Expr | None]:
     return [None if dtype == _NO_DESC else dtype for dtype in found]
 
 
-def _holds_descs(of: Type) -> bool:
-    return of is DESC or (isinstance(of, ListOf | Maybe) and _holds_descs(of.item))
-
-
 def _dtype_in(given: Var) -> Expr:
-    if not _holds_descs(given.type):
+    if not holds_descs(given.type):
         return given
     return call(
         "dtype", DTYPE, item_at(given, MEMBER) if isinstance(given.type, ListOf) else present(given)
@@ -106,7 +100,7 @@ def _run(body: Body, state: _State, reached: _Found, returns: _Returns) -> bool:
                 }
             case Loop(counter, _, _, inner_body):
                 changed = assigned_in(inner_body)
-                state |= {variable: None for variable in changed if not _holds_descs(variable.type)}
+                state |= {variable: None for variable in changed if not holds_descs(variable.type)}
                 # A guess, that pass number `i` makes member number `i`. Samples will tell.
                 after = state | {counter: MEMBER}
                 _run(inner_body, after, None, returns)
@@ -142,11 +136,11 @@ def _value(expression: Expr, state: _State) -> _Found:
             return _results(body, dict(state), 1)[0]
         case Call("shape"):
             return None
-        case Call("has" | "len", (Var() as given,)) if _holds_descs(given.type):
+        case Call("has" | "len", (Var() as given,)) if holds_descs(given.type):
             return expression if state.get(given) == _dtype_in(given) else None
     args = [_value(arg, state) for arg in expression.args]
     descs = [
-        found for arg, found in zip(expression.args, args, strict=True) if _holds_descs(arg.type)
+        found for arg, found in zip(expression.args, args, strict=True) if holds_descs(arg.type)
     ]
     match expression.primitive, args:
         case "choose", [condition, then, otherwise]:
@@ -155,7 +149,7 @@ def _value(expression: Expr, state: _State) -> _Found:
             return dtype
         case "at", [members, index] if descs:
             return members and _with_member(members, index)
-    if _holds_descs(expression.type):
+    if holds_descs(expression.type):
         joined: _Found = _NO_DESC
         for found in descs:
             joined = _choose(None, found, joined)

@@ -69,6 +69,10 @@ def _resolved(content: Type | Hole) -> Type | Hole:
     return content
 
 
+def holds_descs(of: Type) -> bool:
+    return of is DESC or (isinstance(of, ListOf | Maybe) and holds_descs(of.item))
+
+
 def unify(left: Any, right: Any) -> Any:
     """The type that holds both, or `None`. It fills holes."""
     left, right = _resolved(left), _resolved(right)

@@ -28,6 +28,7 @@ from opwright.codegen._trace.program import (
     Maybe,
     Type,
     Untraceable,
+    holds_descs,
     unify,
 )
 
@@ -101,6 +102,8 @@ def optional(value: Value) -> Expr:
     found = expression(value)
     if isinstance(found.type, Maybe):
         return found
+    if found.type is NONE and found != NOTHING:
+        raise Untraceable("uses the result of a function that returns nothing")
     return call("some", Maybe(Hole() if found.type is NONE else found.type), found)
 
 
@@ -228,6 +231,8 @@ def search(primitive: str, result: Type, value: Value, wanted: Value) -> Expr:
         value = list_of(map(lift, value.thing))
     items, of = as_list(value, ordered=primitive == "index")
     unify(of.content, present(wanted).type)
+    if holds_descs(of):
+        raise Untraceable("compares whole TensorDescs")
     return call(primitive, result, items, convert(wanted, of.item))
 
 
@@ -280,6 +285,8 @@ def compare(symbol: str, left: Value, right: Value) -> Expr:
     elif left.type is not STR or right.type is not STR:
         raise Untraceable(f"compares {described(left)} with {described(right)}")
     common_type([left, right], "a comparison")
+    if holds_descs(left.type):
+        raise Untraceable("compares whole TensorDescs")
     return call(symbol, BOOL, left, right)
 
 
