@@ -151,7 +151,7 @@ def test_an_op_list_is_found_behind_a_long_constant(length, sort_keys):
     op = {"input_desc": [constant], "output_desc": [tensor([length], "fp32")], "op": "Relu"}
     write(Path("long/ops.json"), json.dumps([op], sort_keys=sort_keys))
     report = ow.check("long")
-    assert not report.ok and report == ow.check("long/ops.json")
+    assert not report.ok and report == ow.check(Path("long/ops.json"))
 
 
 @pytest.mark.parametrize("indent", [None, 1])

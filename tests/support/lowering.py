@@ -1,5 +1,6 @@
 """Small ONNX models, and the node tests that ship with onnx."""
 
+import re
 import warnings
 from functools import cache
 
@@ -69,10 +70,11 @@ def node_tests():
 
 
 def is_settled(case):
-    """onnx 1.18 gives narrow dtypes as raw bits, and has other answers for Attention."""
+    """onnx 1.18 gives narrow dtypes as raw bits, and expects other values of a few ops."""
     values = [*case.model.graph.input, *case.model.graph.output]
     is_narrow = any(it.type.tensor_type.elem_type >= onnx.TensorProto.BFLOAT16 for it in values)
-    return not is_narrow and not case.name.startswith("test_attention")
+    revised = r"attention|rotary_dim|qlinearmatmul_.._int8|downsample.*align_corners|unpool_export"
+    return not is_narrow and not re.search(revised, case.name)
 
 
 def as_array(value):

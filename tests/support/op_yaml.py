@@ -39,7 +39,7 @@ def write_tree(root, ops=None, api=None, files=None):
 def write_methods(path, keyword_only):
     lines = ["raise SystemExit('this file must not be run')"]
     lines += [f"def {name}({', '.join(['*args', *kw])}): ..." for name, kw in keyword_only.items()]
-    path.write_text("\n".join(lines), "utf-8")
+    path.write_text("\n".join(lines), "utf-8", newline="")
     return path
 
 

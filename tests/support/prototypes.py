@@ -27,7 +27,8 @@ def entry(op_type, inputs, outputs, attrs=()):
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=1), "utf-8")
+    text = content if isinstance(content, str) else json.dumps(content, indent=1)
+    path.write_text(text, "utf-8", newline="")
     return path
 
 

@@ -44,7 +44,9 @@ def kernel(*rows, **sections):
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=1), "utf-8")
+    path.write_text(
+        content if isinstance(content, str) else json.dumps(content, indent=1), "utf-8", newline=""
+    )
     return path
 
 

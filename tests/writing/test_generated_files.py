@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support.machine import with_slashes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,7 +88,7 @@ def test_a_hand_written_file_stops_all_the_others(cli):
     Path("op_host").mkdir()
     Path("op_host/relu_def.cpp").write_text("class Relu : public OpDef {};", "utf-8")
     outcome = cli("gen", "opdef", "Abs", "Relu", "Tanh", "-o", "op_host")
-    assert outcome.status == 2 and "op_host/relu_def.cpp" in outcome.err
+    assert outcome.status == 2 and "op_host/relu_def.cpp" in with_slashes(outcome.err)
     assert os.listdir("op_host") == ["relu_def.cpp"]
     with pytest.raises(ow.Error, match="force=True"):
         codegen.opdef("Relu").write("op_host")
