@@ -33,6 +33,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo apt-get update && sudo apt-get install --yes zsh fish
+        if: runner.os == 'Linux'
       - run: cargo test --locked --no-fail-fast
       - run: pip install ".[test]"
         if: ${{ !cancelled() }}

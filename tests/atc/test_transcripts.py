@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.atc import write_files
+from support.machine import with_slashes
 
 TRANSCRIPTS = sorted(Path(__file__).with_name("transcripts").glob("*.txt"))
 # What is said of kernels when there is no toolkit has its own tests.
@@ -31,7 +32,7 @@ def test_commands_print_what_is_written(path, cli, tmp_path, monkeypatch):
     for step in steps:
         command = re.match(r"(?:.*\\\n)*.*\n", step)[0]
         status, out, err = cli(*shlex.split(command.replace("\\\n", ""))[2:])
-        output = ON_KERNELS.sub("", err + out)
+        output = ON_KERNELS.sub("", with_slashes(err + out))
         printed += f"{command}{output}[status {status}]\n\n"
     printed = printed.rstrip("\n") + "\n"
     if os.environ.get("OPWRIGHT_REFRESH"):

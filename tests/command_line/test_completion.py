@@ -85,7 +85,10 @@ ASK = {
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for the command is a script")
-@pytest.mark.parametrize("shell", ASK)
+# Debian has no package of PowerShell.
+@pytest.mark.parametrize(
+    "shell", [pytest.param(it, marks=[pytest.mark.may_skip] * (it == "pwsh")) for it in ASK]
+)
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
