@@ -34,7 +34,7 @@ BATCHES = [(size,) for size in range(1, 101)]
 IMAGES = [(height, width) for height in range(320, 640, 32) for width in range(320, 640, 32)]
 TOKENS = [(batch, length) * 3 for batch in range(1, 11) for length in range(32, 352, 32)]
 TOKEN_SHAPES = "input_ids:-1,-1;attention_mask:-1,-1;token_type_ids:-1,-1"
-GEARS = [
+GEARS: list[tuple[str, str, str, Sequence[tuple[int, ...]]]] = [
     ("resnet18", "x:-1,3,224,224", "dynamic_batch_size", BATCHES),
     ("mbv3", "x:-1,3,224,224", "dynamic_batch_size", BATCHES),
     ("vit", "x:-1,3,224,224", "dynamic_batch_size", BATCHES),
