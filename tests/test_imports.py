@@ -42,6 +42,17 @@ def test_no_module_imports_the_front_of_the_package():
     assert [name for name, imported in IMPORTS.items() if "opwright" in imported] == []
 
 
+def test_no_module_imports_the_front_of_a_package_that_it_is_in():
+    found = [
+        (name, front)
+        for name, imported in IMPORTS.items()
+        for front in imported
+        if name.startswith(f"{front}.")
+    ]
+    # Its job is to offer the names of that front as GE's `ge.custom_op`.
+    assert found == [("opwright.custom_op._ge_package", "opwright.custom_op")]
+
+
 def test_imports_form_no_circle():
     assert "opwright._errors" in IMPORTS["opwright._arrays"]
     try:

@@ -3,13 +3,23 @@
 import importlib
 import mmap
 import pkgutil
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import opwright as ow
+from opwright import _prototype_parts as parts
 from opwright._cli import commands
+from opwright._core import SingleOp
+from opwright._core.target import Soc
+from opwright._precision.result import NodeRange
+from opwright._shapes import TensorShape
+from opwright.repair.result import Change, Proof
+
+DOCS = Path(__file__).parents[1] / "docs"
 
 MODULES = {
     "opwright": """
@@ -20,6 +30,7 @@ MODULES = {
         get_registered_op_proto_by_descriptor_key get_registered_op_proto_by_op_type
         get_registered_op_proto_dicts get_registered_op_protos infer load lower ops parse_op_list
         register_op run Shapes shapes Explanation explain Precision precision Fixed ProofError fix
+        show Diff diff convert search_ops targets kernels snapshot
     """,
     "opwright.custom_op": """
         AiCore AiCpu Mark
@@ -31,7 +42,9 @@ MODULES = {
     "opwright.lowering": """
         Attr Call Custom Handle RefusalError Row converters lower lowers op op_outputs register
     """,
-    "opwright.codegen": "Files Project api functions msopgen opdef oplist project proto python schema",
+    "opwright.codegen": """
+        Files Project api copy_templates functions msopgen opdef oplist project proto python schema
+    """,
     "opwright.codegen.op_yaml": "OpYamlError Tree api check_tree functions load_tree",
 }
 
@@ -70,6 +83,13 @@ CLASSES = {
     """,
 }
 
+# Users get these from other objects, and import none of them.
+RETURNED = [
+    *(Change, NodeRange, Proof, SingleOp, Soc, TensorShape),
+    *(parts.Attr, parts.Columns, parts.Kernel, parts.KernelPort),
+    *(parts.Port, parts.Subgraph, parts.Symbol),
+]
+
 COMMANDS = """
     check plan explain ops targets snapshot show diff convert gen precision shapes fix completion
 """
@@ -87,6 +107,52 @@ def test_a_class_has_exactly_these_members(name):
     kind = getattr(ow, name)
     own = set(dir(kind)) - set(dir(kind.__base__))
     assert {member for member in own if not member.startswith("_")} == set(CLASSES[name].split())
+
+
+def words_in_code(page):
+    pieces = re.findall(r"```.*?```|`[^`\n]+`", page.read_text("utf-8"), re.DOTALL)
+    return set(re.findall(r"\w+", " ".join(pieces)))
+
+
+PAGES = [words_in_code(page) for page in DOCS.glob("*.md") if page.name != "architecture.md"]
+PUBLIC = [importlib.import_module(name) for name in [*MODULES, "opwright.lowering.converters"]]
+EXPORTED = [getattr(module, name) for module in PUBLIC for name in module.__all__]
+
+
+@pytest.mark.parametrize("module", PUBLIC, ids=lambda module: module.__name__)
+def test_the_manual_shows_each_name_of_a_public_module(module):
+    assert f"`{module.__name__}`" in (DOCS / "python.md").read_text("utf-8")
+    own = {
+        name
+        for name, value in vars(module).items()
+        if getattr(value, "__module__", None) == module.__name__ and not name.startswith("_")
+    }
+    assert own <= set(module.__all__)
+    assert set(module.__all__) - set().union(*PAGES) == set()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    # The members of GE's two enums are GE's own names.
+    [
+        kind
+        for kind in dict.fromkeys(it for it in EXPORTED + RETURNED if isinstance(it, type))
+        if kind not in (ow.DataType, ow.Format)
+    ],
+    ids=lambda kind: kind.__name__,
+)
+def test_the_pages_that_name_a_class_show_each_of_its_members(kind):
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("opwright")]
+    assert ours
+    names = {name for it in ours for name in [*vars(it), *getattr(it, "__annotations__", ())]}
+    shown = set().union(*(words for words in PAGES if kind.__name__ in words))
+    assert {name for name in names if not name.startswith("_")} - shown == set()
+
+
+def test_each_command_has_a_function():
+    table = (DOCS / "python.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(\w+)[^|]*\| `(?:ow|codegen)\.\w+\(", table, re.MULTILINE)
+    assert {*commands.COMMANDS} - {*rows} == {"completion"}
 
 
 def test_these_are_the_commands():

@@ -7,12 +7,15 @@ if TYPE_CHECKING:
     from opwright import ops as ops
     from opwright._check import check as check
     from opwright._command import check_command as check_command
+    from opwright._convert import convert as convert
     from opwright._core import Diagnostic as Diagnostic
     from opwright._core import Report as Report
     from opwright._core import Tensor as Tensor
     from opwright._core import TensorDesc as TensorDesc
     from opwright._core import __version__ as __version__
     from opwright._core.target import Target as Target
+    from opwright._diff import Diff as Diff
+    from opwright._diff import diff as diff
     from opwright._enums import DataType as DataType
     from opwright._enums import Format as Format
     from opwright._errors import Error as Error
@@ -30,12 +33,17 @@ if TYPE_CHECKING:
     from opwright._graph_files import load as load
     from opwright._infer import infer as infer
     from opwright._op_list import parse_op_list as parse_op_list
+    from opwright._op_search import search_ops as search_ops
     from opwright._precision import Precision as Precision
     from opwright._precision import precision as precision
     from opwright._registry import Prototype as Prototype
     from opwright._registry import Registry as Registry
     from opwright._shapes import Shapes as Shapes
     from opwright._shapes import shapes as shapes
+    from opwright._show import show as show
+    from opwright._targets import kernels as kernels
+    from opwright._targets import snapshot as snapshot
+    from opwright._targets import targets as targets
     from opwright.custom_op import InputType as InputType
     from opwright.custom_op import OpAttr as OpAttr
     from opwright.custom_op import OpInput as OpInput
@@ -61,8 +69,10 @@ if TYPE_CHECKING:
 _NAMES_OF_MODULE = {
     "_check": ("check",),
     "_command": ("check_command",),
+    "_convert": ("convert",),
     "_core": ("Diagnostic", "Report", "Tensor", "TensorDesc", "__version__"),
     "_core.target": ("Target",),
+    "_diff": ("Diff", "diff"),
     "_enums": ("DataType", "Format"),
     "_errors": ("Error", "InferenceError", "LoweringError", "OpListError", "ProofError"),
     "_explain": ("Explanation", "explain"),
@@ -70,9 +80,12 @@ _NAMES_OF_MODULE = {
     "_graph_files": ("load",),
     "_infer": ("infer",),
     "_op_list": ("parse_op_list",),
+    "_op_search": ("search_ops",),
     "_precision": ("Precision", "precision"),
     "_registry": ("Prototype", "Registry"),
     "_shapes": ("Shapes", "shapes"),
+    "_show": ("show",),
+    "_targets": ("kernels", "snapshot", "targets"),
     "custom_op": (
         "InputType",
         "OpAttr",

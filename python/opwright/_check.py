@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from opwright._checks import Checks
 from opwright._core import Report, driver
 from opwright._core.graph import Graph, check_graph
 from opwright._core.target import Settings
-from opwright._errors import (
-    InvalidTypeError,
-    InvalidValueError,
-)
+from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._paths import source_path
 from opwright._registry import Registry, resolve
 
@@ -22,6 +19,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import Unpack
 
+    from opwright._builds import Builds
     from opwright._core.target import Target
     from opwright.lowering.flags import ModelFlags
     from opwright.lowering.keywords import FlagKeywords
@@ -72,17 +70,15 @@ def check(
     elif isinstance(source, str | os.PathLike):
         if fix:
             checks.fix(files)
-        files = checks.add_projects(files)
-        has_commands = False
+        builds = None
         if variables or any(file.kind == "script" for file in files):
             from opwright._builds import Builds
 
             builds = Builds(_pairs(variables or {}), [source_path(source)])
-            builds.add_scripts(files, checks, checks.settings)
-            files, has_commands = builds.remaining(files, checks, flags), builds.has_commands
+        check_files(files, checks, flags, builds, checks.settings)
+        if builds is not None:
             checks.reports.append(Report([], notes=builds.notes()))
-        checks.add(files, flags)
-        if not has_commands and found_nothing(*checks.reports):
+        if not (builds and builds.has_commands) and found_nothing(*checks.reports):
             checks.reports.append(Report([], notes=[NOTHING_FOUND]))
     else:
         from opwright._op_list import in_memory
@@ -91,6 +87,30 @@ def check(
     if checks.failures:
         raise checks.failures[0][1]
     return checks.report()
+
+
+def check_files(
+    files: Collection[driver.File],
+    checks: Checks,
+    flags: ModelFlags | None,
+    builds: Builds | None,
+    bare: Settings,
+    *,
+    check_entries: Callable[[], None] | None = None,
+    methods: str | None = None,
+) -> None:
+    """First the ops that the files describe, then what they build, and then what is left.
+
+    `bare` are the settings for a command that names its own chip. `check_entries` checks the builds
+    that a config lists, and `methods` apply to trees of op YAML.
+    """
+    rest = checks.add_projects(files)
+    if builds is not None:
+        builds.add_scripts(files, checks, bare)
+        if check_entries is not None:
+            check_entries()
+        rest = builds.remaining(rest, checks, flags)
+    checks.add(rest, flags, methods)
 
 
 def _pairs(variables: Mapping[str, object]) -> Iterable[tuple[str, str]]:

@@ -110,7 +110,7 @@ class Checks:
 
     def fix(self, files: Iterable[driver.File], *, force: bool = False) -> None:
         """Makes the certain edits to the op lists among `files`, before they are checked."""
-        from opwright._fix import fix_op_list
+        from opwright._op_list_fix import fix_op_list
 
         for file in files:
             if file.kind == "stream":

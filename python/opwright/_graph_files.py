@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 
-from opwright._core import files
+from opwright._core import Report, files
 from opwright._core.graph import Graph
 from opwright._output_kinds import graph_kind
 from opwright._paths import checked_path
@@ -23,9 +23,14 @@ def load(path: str | os.PathLike[str], *, registry: Registry | None = None) -> G
     """
     name = checked_path(path, _EXPECTED)
     graph, report, _ = files.load(name, resolve(registry), read_weights=True)
-    for diagnostic in report.diagnostics:
-        warnings.warn(str(diagnostic), stacklevel=2)
+    warn_of(report)
     return graph
+
+
+def warn_of(report: Report) -> None:
+    """For a public function whose result has no place for these. It must be the caller."""
+    for diagnostic in report.diagnostics:
+        warnings.warn(str(diagnostic), stacklevel=3)
 
 
 def save(graph: Graph, path: str | os.PathLike[str], force: bool) -> None:

@@ -67,3 +67,13 @@ def read_file(path: str | os.PathLike[str], limit: int = -1) -> bytes:
             return file.read(limit)
     except OSError as cause:
         raise file_error(path, cause) from None
+
+
+def weights_place(model: Path, location: StrPath) -> tuple[Path, str]:
+    """The folder in which to look for a model's file of weights, and the file's name there."""
+    folder = model.absolute().parent
+    target = (folder / location).resolve()
+    # In a download cache, the model and its weights are both links into another folder.
+    if target.parent == model.resolve().parent:
+        return target.parent, target.name
+    return folder, os.fspath(location)

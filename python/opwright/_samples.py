@@ -8,16 +8,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from opwright._arrays import numpy_dtype
 from opwright._core import as_data_type, did_you_mean
 from opwright._errors import InvalidTypeError, InvalidValueError, file_error
-from opwright._numbers import as_array, held_in, kind_of
+from opwright._numbers import Array, as_array, held_in, kind_of
 from opwright._paths import StrPath, checked_path
 from opwright._shapes import Shapes, TensorShape
 
-Array = NDArray[Any]
 Inputs = Mapping[str, ArrayLike | StrPath] | StrPath
 """An array or an `.npy` file for each name, or one `.npz` file."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from opwright._core import Report
 from opwright._paths import StrPath
 from opwright._registry import Registry, resolve
-from opwright.lowering.driver import opened
+from opwright.lowering.driver import describe_shapes
 from opwright.lowering.flags import ModelFlags
 from opwright.lowering.keywords import FlagKeywords, flags_from
 
@@ -57,8 +57,7 @@ def shapes(
 
 
 def shapes_of(path: StrPath, registry: Registry, flags: ModelFlags) -> Shapes:
-    with opened(path, registry) as model:
-        as_json, report = model.shapes(flags, registry, as_json=True)
+    as_json, report = describe_shapes(path, registry, flags, as_json=True)
     found = json.loads(as_json)
     memory = found["memory"]
     return Shapes(

@@ -11,7 +11,7 @@ import pytest
 
 import opwright as ow
 from opwright import codegen
-from opwright.codegen._dtypes import USUAL_NAMES
+from opwright._descs import DTYPE_NAMES
 from opwright.codegen._project.parts import OpParts, Request
 from support.machine import needs_gxx
 
@@ -98,7 +98,7 @@ def words(value):
 
 def line_of(op, sample, counts):
     def operand(it):
-        data = np.array(it.value, USUAL_NAMES[it.dtype]).tobytes() if it.value else b""
+        data = np.array(it.value, DTYPE_NAMES[it.dtype]).tobytes() if it.value else b""
         return f"{words(it.shape)} {words(it.dtype)} {words(data)}"
 
     attrs = [

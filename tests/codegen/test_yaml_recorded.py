@@ -7,6 +7,7 @@ import re
 import pytest
 
 from opwright.codegen import op_yaml
+from opwright.codegen.op_yaml.model import api_class_names
 from support.op_yaml import write_methods, write_tree
 
 
@@ -121,7 +122,7 @@ def test_api_tables(tree, recorded, kind):
 def test_aliases_and_renamed_classes(tree, recorded):
     expected = recorded("expected_api")
     assert tree.aliases == expected["aliases"]
-    names = tree.api_class_names()
+    names = api_class_names(tree)
     renamed = {name: names[name] for name in tree.deprecated_ops}
     assert renamed == expected["deprecated_class_names_after_rename"]
 

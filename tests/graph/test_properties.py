@@ -90,8 +90,8 @@ def test_plain_nodes_come_out_as_drafts_do():
     added = 0
     built_in = [op for op in ow.Registry().values() if op.tier == "built-in"]
     # The rare ops share most of their code, so a sample of them is enough.
-    chosen = [op for op in built_in if op.origin == "built-in"] + built_in[::16]
-    for op_type, prototype in {op.op_type: op for op in chosen}.items():
+    chosen = [it for it in built_in if it.origin == "built-in"] + built_in[::16]
+    for op_type, prototype in {it.op_type: it for it in chosen}.items():
         for attempt in range(6):
             case = f"{op_type}{attempt}", op_type, len(prototype.inputs)
             short = outcome(*case)

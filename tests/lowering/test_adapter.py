@@ -238,6 +238,17 @@ def test_a_refusal_is_a_note_in_check(source):
     assert "(only on Sundays): my::Source" in " ".join(report.notes)
 
 
+@pytest.mark.parametrize(("x", "number"), [("int32", 0.5), ("uint8", 256), ("float16", -1e9)])
+def test_a_number_is_never_changed_to_fit_a_handle(refused, x, number):
+    fault = refused(lambda call: call.tensor(1) * number, x=f"{x}[2]")
+    assert f"{number} cannot be held in {x}" in fault.message
+
+
+def test_a_node_can_become_a_constant(lowered):
+    [y] = lowered(lambda call: op("Neg", call.handle([1, 2, 3])))
+    assert y.desc.shape == (3,) and y.dtype == np.int64
+
+
 def test_a_fault_of_an_op_keeps_its_rule(refused):
     fault = refused(lambda call: call.tensor(1) + [1, 2, 3])  # noqa: RUF005
     assert (fault.rule, fault.node) == ("incompatible-inputs", "node")
@@ -247,6 +258,8 @@ def test_a_fault_of_an_op_keeps_its_rule(refused):
     ("lowering", "cause"),
     [
         (lambda call: call.attrs["alpha"], "KeyError: 'alpha'"),
+        (lambda call: call.tensor(0), "inputs count from 1"),
+        (lambda call: op("Relu", call.tensor(1), 2), "Relu has the inputs (x), but 2 were given"),
         (lambda call: call.tensor(1) or None, "no truth value"),
         (lambda call: call.tensor(1) == 0, "add no op"),
         (lambda call: op("Muls", call.tensor(1), value=object()), "attr `value`"),

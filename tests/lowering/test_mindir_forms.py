@@ -30,7 +30,7 @@ def run_one(model, op_type, x, *inputs, result, **attrs):
 def test_rows_agree_with_their_prototypes():
     registry = ow.Registry()
     for row in [*primitives.PLAIN.values(), *primitives.WINDOWED.values()]:
-        row.check(Signature.of(registry[row.op_type]))
+        row._check(Signature.of(registry[row.op_type]))
 
 
 def test_depthwise_convolution(model):

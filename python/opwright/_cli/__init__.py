@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import TextIO
 
-FAULTY_INPUT = 1
-WRONG_CALL = 2
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
@@ -35,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _INTERRUPTED
     except DiagnosedError as error:
         _complain(str(error))
-        return FAULTY_INPUT
+        return commands.FAULTY_INPUT
     except Error as error:
         return _fail(str(error))
     except OSError as error:
@@ -64,7 +62,7 @@ def _run(argv: Sequence[str], *, owns_process: bool) -> int:
 
 def _fail(message: str) -> int:
     _complain("\n".join(map(printable, f"error: {message}".split("\n"))))
-    return WRONG_CALL
+    return commands.WRONG_CALL
 
 
 def _complain(text: str) -> None:

@@ -1,8 +1,11 @@
 from __future__ import annotations
 
-from opwright._check import NOTHING_FOUND, found_nothing
+from functools import partial
+
+from opwright._check import NOTHING_FOUND, check_files, found_nothing
 from opwright._checks import Checks
-from opwright._cli import FAULTY_INPUT, WRONG_CALL, options, output
+from opwright._cli import options, output
+from opwright._cli.commands import FAULTY_INPUT, WRONG_CALL
 from opwright._cli.config import NO_CONFIG, Config
 from opwright._cli.loading import users_code
 from opwright._cli.model_flags import add_model_flags
@@ -149,19 +152,18 @@ def _check_by_config(
             checks.reports.append(flags.command.report)
         if args.fix:
             checks.fix(files, force=args.force)
-        rest = checks.add_projects(files)
-        with users_code():
-            if builds is not None:
-                # A command names its own chip, so the project's chips do not apply to it.
-                bare = _with(args, config, soc=args.soc or [])
-                bare_settings = options.settings_from(bare, registries[paths])
-                builds.add_scripts(files, checks, bare_settings)
-                if "models" in config.values and not flags.are_given():
-                    from opwright._cli.entries import Entries
+        bare, entries = settings, None
+        if builds is not None:
+            # A command names its own chip, so the project's chips do not apply to it.
+            bare = options.settings_from(_with(args, config, soc=args.soc or []), registries[paths])
+            if "models" in config.values and not flags.are_given():
+                from opwright._cli.entries import Entries
 
-                    Entries(config, builds).check(files, args.paths, checks, bare_settings)
-            rest = builds.remaining(rest, checks, flags) if builds else rest
-            checks.add(rest, flags, args.methods)
+                entries = partial(Entries(config, builds).check, files, args.paths, checks, bare)
+        with users_code():
+            check_files(
+                files, checks, flags, builds, bare, check_entries=entries, methods=args.methods
+            )
         report, own_status = _outcome(checks, own)
         reports.append(report)
         status = max(status, own_status)

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, NoReturn
 
+FAULTY_INPUT = 1
+WRONG_CALL = 2
+
 COMMANDS = {
     "check": "find the faults in atc commands, models, graphs and op lists",
     "plan": "list the .om files that atc would build from an op list",

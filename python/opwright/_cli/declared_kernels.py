@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from opwright._core import DATA_TYPES
 from opwright._core.registry import CONFIG_FLAGS, Prototype
-from opwright._enums import Format
+from opwright._descs import DTYPE_NAMES, format_name
 from opwright._prototype_parts import Kernel, KernelPort, by_content
 
-_DTYPE_NAMES = {number: name for _, number, name, _ in DATA_TYPES}
 _DEFAULTS = {(key, value) for _, key, value in CONFIG_FLAGS}
 
 
@@ -34,9 +32,9 @@ def kernel_data(kernel: Kernel) -> dict[str, object]:
     def port_data(port: KernelPort) -> dict[str, object]:
         return {
             **port._asdict(),
-            "dtypes": [_DTYPE_NAMES[dtype] for dtype in port.dtypes],
-            "formats": [*map(_format_name, port.formats)],
-            "unknown_shape_formats": [*map(_format_name, port.unknown_shape_formats)],
+            "dtypes": [DTYPE_NAMES[dtype] for dtype in port.dtypes],
+            "formats": [*map(format_name, port.formats)],
+            "unknown_shape_formats": [*map(format_name, port.unknown_shape_formats)],
         }
 
     return {
@@ -48,12 +46,12 @@ def kernel_data(kernel: Kernel) -> dict[str, object]:
 
 
 def _cells(port: KernelPort) -> list[str]:
-    dtypes = [_DTYPE_NAMES[dtype] for dtype in port.dtypes]
+    dtypes = [DTYPE_NAMES[dtype] for dtype in port.dtypes]
     if len(port.formats) != len(dtypes):
         return dtypes
     return [
-        f"{dtype} {_format_name(fixed)}"
-        + (f" (dynamic: {_format_name(dynamic)})" if dynamic != fixed else "")
+        f"{dtype} {format_name(fixed)}"
+        + (f" (dynamic: {format_name(dynamic)})" if dynamic != fixed else "")
         for dtype, fixed, dynamic in zip(
             dtypes, port.formats, port.unknown_shape_formats, strict=True
         )
@@ -68,7 +66,3 @@ def _settings(kernel: Kernel, names: Sequence[str]) -> Iterator[list[str]]:
             marked.setdefault(mark, []).append(name)
     yield from ([mark, ", ".join(ports)] for mark, ports in marked.items())
     yield from ([*pair] for pair in kernel.settings if pair not in _DEFAULTS)
-
-
-def _format_name(format: Format) -> str:
-    return format.name.removeprefix("FORMAT_")

@@ -6,11 +6,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli import graphs, options
+from opwright._cli.loading import users_code
 from opwright._cli.model_flags import add_model_flags
-from opwright._cli.writing import print_text
-from opwright._core import files
+from opwright._cli.output import print_text
+from opwright._diff import FORMATS, compare
 from opwright._errors import InvalidValueError
 from opwright._terminal import wants_color
+from opwright._writing import Guard
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("after", metavar="NEW_FILE", help="the file to compare it with")
     parser.add_argument(
         "--format",
-        choices=["text", "summary", "json"],
+        choices=FORMATS,
         default="text",
         help="summary prints only the totals (default: text)",
     )
@@ -35,17 +37,19 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.model is not None:
         raise InvalidValueError("diff takes its two files without --model")
-    paths, registry = [args.before, args.after], options.registry_from(args)
-    before, after = graphs.open_graphs(paths, args, registry, read_weights=True)
-    text, differ, renamed = files.diff(
-        before,
-        after,
-        form=args.format,
-        private=not args.ignore_private,
-        color=wants_color(),
-    )
-    print_text(text, is_data=args.format == "json")
-    if renamed and args.format != "json":
-        nodes = "1 node differs" if renamed == 1 else f"{renamed:,} nodes differ"
+    opener = graphs.opener_from(args, options.registry_from(args), Guard())
+    color, is_json = wants_color(), args.format == "json"
+    with users_code():
+        found = compare(
+            args.before,
+            args.after,
+            opener,
+            args.format,
+            ignore_private=args.ignore_private,
+            color=color,
+        )
+    print_text(found.text, is_data=is_json)
+    if (count := found.renamed_count) and not is_json:
+        nodes = "1 node differs" if count == 1 else f"{count:,} nodes differ"
         print(f"note: {nodes} only in name; --format json lists the names", file=sys.stderr)
-    return int(differ and args.exit_code)
+    return int(found.differs and args.exit_code)

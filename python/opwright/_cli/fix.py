@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli import options, writing
+from opwright._cli.commands import FAULTY_INPUT
 from opwright._cli.loading import users_code
 from opwright._cli.model_flags import add_model_flags
 from opwright._cli.samples import add_input_flag
@@ -78,6 +79,6 @@ def run(args: Namespace) -> int:
             fixed = fix_file(paths[0], args.output, chosen, writing.guard_from(args, registry))
     except ProofError as error:
         print(printable(f"error: {error}"), "nothing was written", sep="\n", file=sys.stderr)
-        return 1
+        return FAULTY_INPUT
     print(fixed)
-    return 0 if fixed.ok else 1
+    return 0 if fixed.ok else FAULTY_INPUT

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import cast
 
 import opwright.codegen as codegen
-from opwright._cli import FAULTY_INPUT
+from opwright._cli.commands import FAULTY_INPUT
 from opwright._cli.gen_flags import FROM_YAML
 from opwright._cli.gen_flags import configure as configure
 from opwright._cli.loading import users_code
 from opwright._cli.options import listed, load_registry, print_remarks
-from opwright._cli.writing import guard_from, print_text
+from opwright._cli.output import print_text
+from opwright._cli.writing import STANDARD_OUTPUT, guard_from
 from opwright._core import printable
 from opwright._errors import DiagnosedError, InvalidValueError
 from opwright._paths import shown_path
@@ -27,7 +28,6 @@ from opwright._writing import Guard
 from opwright.codegen import Files
 from opwright.codegen._templates import built_in_templates
 
-_STANDARD_OUTPUT = (None, "-", "/dev/stdout")
 _SEPARATORS = (os.sep, "/")
 _UNNAMED_FILE = "output"
 _UNWRITTEN = {
@@ -43,8 +43,9 @@ _UNWRITTEN = {
 
 def run(args: Namespace) -> int:
     if args.kind == "templates":
-        return _copy_templates(Path(args.output))
-    if args.check and args.output in _STANDARD_OUTPUT:
+        _report("wrote", codegen.copy_templates(args.output), "kept", len(built_in_templates()))
+        return 0
+    if args.check and args.output in STANDARD_OUTPUT:
         raise InvalidValueError("--check needs -o, to know which files to compare")
     folder, file_name = _destination(args)
     guard = Guard(force=args.force)
@@ -100,10 +101,10 @@ def _destination(args: Namespace) -> tuple[Path | None, str | None]:
     if args.output == "":
         raise InvalidValueError("expected a path for -o, found an empty string")
     if args.kind in (*FROM_YAML, "project"):
-        if args.output in _STANDARD_OUTPUT:
+        if args.output in STANDARD_OUTPUT:
             raise InvalidValueError(f"`gen {args.kind}` writes several files: name a folder for -o")
         return Path(args.output), None
-    if args.output in _STANDARD_OUTPUT:
+    if args.output in STANDARD_OUTPUT:
         return None, _UNNAMED_FILE
     path = Path(args.output)
     if path.is_dir() or args.output.endswith(_SEPARATORS) or not (path.suffix or path.exists()):
@@ -170,14 +171,6 @@ def _pairs(flags: Sequence[str]) -> dict[str, str]:
             raise InvalidValueError(f"expected one NAME=VALUE for `{name}`")
         pairs[name] = value
     return pairs
-
-
-def _copy_templates(folder: Path) -> int:
-    templates = built_in_templates()
-    missing = {name: path for name, path in templates.items() if not (folder / name).exists()}
-    files = Files({name: path.read_text(encoding="utf-8") for name, path in missing.items()})
-    _report("wrote", files.write(folder), "kept", len(templates))
-    return 0
 
 
 def _report(verb: str, paths: Sequence[Path], rest: str, total: int) -> None:

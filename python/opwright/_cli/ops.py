@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
-from functools import cache
 from typing import Any
 
+from opwright._cli.commands import FAULTY_INPUT
 from opwright._cli.declared_kernels import kernel_data, kernel_sections
 from opwright._cli.op_kernels import kernel_rows, kernel_table
 from opwright._cli.options import add_registry_flags, load_registry, print_remarks
-from opwright._core import DATA_TYPES, did_you_mean, printable
-from opwright._core.atc import onnx_plugins
+from opwright._cli.output import table
+from opwright._core import did_you_mean, printable
 from opwright._core.registry import DTYPE_SETS
+from opwright._descs import DTYPE_NAMES, format_name
 from opwright._enums import DataType
 from opwright._errors import UnknownNameError
+from opwright._op_search import onnx_sources, search_ops
 from opwright._prototype_parts import Attr, Port, Symbol
 from opwright._registry import Prototype, Registry
-
-_WILDCARD = re.compile(r"[*?[]")
-_DTYPE_NAMES = {number: name for _, number, name, _ in DATA_TYPES}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -46,52 +43,21 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     registry, report = load_registry(args)
     print_remarks(report)
-    one = registry.get(" ".join(args.words))
-    prototypes = [one] if one else _matching(registry, args.words)
+    query = " ".join(args.words)
+    one = registry.get(query)
+    if not (prototypes := [one] if one else search_ops(query, registry=registry)):
+        advice = did_you_mean(ascii(query)[1:-1], registry)
+        advice = advice or "load its prototype with --ops or --toolkit"
+        raise UnknownNameError(f"no op type matches `{query}`: {advice}")
     if args.format == "json":
         data = [_as_data(prototype) for prototype in prototypes]
         if one:
             data[0]["kernels"] = [row._asdict() for row in kernel_rows(registry, one.op_type)]
         print(json.dumps(data[0] if one else data, indent=2))
     else:
-        lines = _page(one, registry) if one else _table([*map(_summary, prototypes)])
+        lines = _page(one, registry) if one else table([*map(_summary, prototypes)])
         print(*map(printable, lines), sep="\n")
-    return 0 if report.ok else 1
-
-
-def _matching(registry: Registry, words: Sequence[str]) -> list[Prototype]:
-    """The ops whose name, or that of an ONNX op that leads to them, has every word."""
-    query = " ".join(words)
-
-    def matches(name: str) -> bool:
-        return all(_has_word(name, word) for word in query.lower().split())
-
-    # A pattern describes the names that are listed, so it does not look behind them.
-    aliases = {} if _WILDCARD.search(query) else _onnx_sources()
-    found = [name for name in registry if any(map(matches, [name, *aliases.get(name, [])]))]
-    if not found:
-        advice = did_you_mean(ascii(query)[1:-1], registry)
-        advice = advice or "load its prototype with --ops or --toolkit"
-        raise UnknownNameError(f"no op type matches `{query}`: {advice}")
-    return [registry[op_type] for op_type in found]
-
-
-def _has_word(name: str, word: str) -> bool:
-    """A word starts at a capital or a digit, so that `rms` does not find GroupNormSilu."""
-    if _WILDCARD.search(word):
-        return fnmatchcase(name.lower(), word)
-    starts = (found.start() for found in re.finditer(r"^|[A-Z0-9]", name))
-    return any(name[start:].lower().startswith(word.replace("_", "")) for start in starts)
-
-
-@cache
-def _onnx_sources() -> dict[str, list[str]]:
-    """For each GE op, the ONNX ops that atc's parser may turn into it, alone or with others."""
-    sources: dict[str, list[str]] = {}
-    for onnx_op, _, ge_ops in onnx_plugins():
-        for ge_op in ge_ops:
-            sources.setdefault(ge_op, []).append(onnx_op)
-    return sources
+    return 0 if report.ok else FAULTY_INPUT
 
 
 def _summary(prototype: Prototype) -> list[str]:
@@ -102,38 +68,38 @@ def _summary(prototype: Prototype) -> list[str]:
 def _page(prototype: Prototype, registry: Registry) -> Iterator[str]:
     yield str(prototype)
     facts = [["from", prototype.origin], ["shape rule", prototype.shape_rule]]
-    if sources := _onnx_sources().get(prototype.op_type):
+    if sources := onnx_sources().get(prototype.op_type):
         facts.append(["ONNX ops", ", ".join(sources)])
     if prototype.onnx_ops:
         facts.append(["its plugins take", ", ".join(prototype.onnx_ops)])
-    yield from _table(facts, "  ")
+    yield from table(facts, "  ")
     sections = {
-        "inputs": [port_row(port) for port in prototype.inputs],
-        "outputs": [port_row(port) for port in prototype.outputs],
-        "attrs": [attr_row(attr) for attr in prototype.attrs],
+        "inputs": [_port_row(port) for port in prototype.inputs],
+        "outputs": [_port_row(port) for port in prototype.outputs],
+        "attrs": [_attr_row(attr) for attr in prototype.attrs],
         "subgraphs": [
             [slot.name, "dynamic" if slot.dynamic else ""] for slot in prototype.subgraphs
         ],
-        "dtype symbols": [symbol_row(symbol) for symbol in prototype.symbols],
+        "dtype symbols": [_symbol_row(symbol) for symbol in prototype.symbols],
         **dict(kernel_sections(prototype)),
         "kernels": [*kernel_table(registry, prototype)],
     }
     for title, rows in sections.items():
         if rows:
-            yield from ["", title, *_table(rows, "  ")]
+            yield from ["", title, *table(rows, "  ")]
 
 
-def port_row(port: Port) -> list[str]:
+def _port_row(port: Port) -> list[str]:
     return [port.name, port.kind, port.symbol or _dtypes(port.dtypes)]
 
 
-def attr_row(attr: Attr) -> list[str]:
+def _attr_row(attr: Attr) -> list[str]:
     if attr.required or attr.default is None:
         return [attr.name, attr.type, "required" if attr.required else "optional"]
     return [attr.name, attr.type, f"= {json.dumps(_plain(attr.default), ensure_ascii=False)}"]
 
 
-def symbol_row(symbol: Symbol) -> list[str]:
+def _symbol_row(symbol: Symbol) -> list[str]:
     meaning = {
         "one": f"one of {_dtypes(symbol.dtypes)}",
         "list": f"for each member, one of {_dtypes(symbol.dtypes)}",
@@ -144,10 +110,7 @@ def symbol_row(symbol: Symbol) -> list[str]:
 
 
 def _cells(rows: Iterable[Iterable[tuple[DataType, Any]]]) -> list[list[str]]:
-    return [
-        [f"{_plain(dtype)} {format.name.removeprefix('FORMAT_')}" for dtype, format in row]
-        for row in rows
-    ]
+    return [[f"{_plain(dtype)} {format_name(format)}" for dtype, format in row] for row in rows]
 
 
 def _dtypes(dtypes: Sequence[DataType] | None) -> str:
@@ -160,18 +123,13 @@ def _dtypes(dtypes: Sequence[DataType] | None) -> str:
     return ", ".join(named + _plain(others))
 
 
-def _table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
-
-
 def _as_data(prototype: Prototype) -> dict[str, object]:
     names = ("op_type", "origin", "tier", "shape_rule")
     parts = ("inputs", "outputs", "attrs", "subgraphs", "symbols")
     columns = prototype.columns
     return {
         **{name: _plain(getattr(prototype, name)) for name in names + parts},
-        "onnx_ops": _onnx_sources().get(prototype.op_type, []),
+        "onnx_ops": onnx_sources().get(prototype.op_type, []),
         "plugin_keys": prototype.onnx_ops,
         "declared_kernels": [*map(kernel_data, prototype.kernels)],
         "columns": columns and {side: _cells(rows) for side, rows in columns._asdict().items()},
@@ -181,7 +139,7 @@ def _as_data(prototype: Prototype) -> dict[str, object]:
 def _plain(value: Any) -> Any:
     """As JSON can hold it."""
     if isinstance(value, DataType):
-        return _DTYPE_NAMES[value]
+        return DTYPE_NAMES[value]
     if hasattr(value, "_asdict"):
         return {name: _plain(item) for name, item in value._asdict().items()}
     if isinstance(value, list | tuple):

@@ -1,4 +1,4 @@
-"""Printing a report in the form that `--format` asks for."""
+"""Printing: a report in the form that `--format` asks for, data, and tables."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from opwright._terminal import wants_color
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
+    from collections.abc import Sequence
 
 _FORMATS = ("text", "json", "sarif", "github")
 _GE_CODE_OF_ERRNO: dict[int | None, str] = {errno.ENOENT: "E10023", errno.EISDIR: "E10025"}
@@ -42,11 +43,21 @@ def print_report(report: Report, args: Namespace) -> None:
             text = report._to_github_annotations()
         case other:
             raise InvalidValueError(f"expected a format of {', '.join(_FORMATS)}, found `{other}`")
-    if option(args, "format") in (None, "text"):
-        sys.stdout.write(text)
-    else:
-        # Programs expect UTF-8, whatever the terminal's encoding is.
+    print_text(text, is_data=option(args, "format") not in (None, "text"))
+
+
+def print_text(text: str, *, is_data: bool) -> None:
+    """Programs expect data in UTF-8, whatever the terminal's encoding is."""
+    if is_data:
+        sys.stdout.flush()
         sys.stdout.buffer.write(text.encode())
+    else:
+        sys.stdout.write(text)
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
 
 
 def unreadable(path: str, failure: Error) -> Diagnostic:

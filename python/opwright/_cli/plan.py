@@ -6,7 +6,8 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from opwright._checks import STANDARD_INPUT
-from opwright._cli import FAULTY_INPUT, options, output
+from opwright._cli import options, output
+from opwright._cli.commands import FAULTY_INPUT
 from opwright._cli.model_flags import add_model_flags
 from opwright._core import Report, driver, printable
 from opwright._errors import InvalidValueError, OpListError

@@ -6,13 +6,13 @@ import shlex
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli import options, writing
+from opwright._cli.commands import FAULTY_INPUT
 from opwright._cli.loading import users_code
 from opwright._cli.samples import add_input_flag
 from opwright._core import printable
 from opwright._errors import InvalidValueError, MissingExtraError
 from opwright._samples import from_flags
-from opwright.lowering.flags import SHAPE_FLAGS
-from opwright.lowering.keywords import FlagKeywords
+from opwright.lowering.flags import SHAPE_FLAGS, ModelFlags
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -64,12 +64,11 @@ def run(args: Namespace) -> int:
     given, files = from_flags(args.input)
     guard = writing.guard_from(args, registry)
     guard.protect(files)
-    dims = {name: size for name, _, size in (setting.rpartition("=") for setting in args.dim)}
-    keywords = FlagKeywords(input_shape=args.input_shape, out_nodes=args.out_nodes, dim=dims)
+    flags = ModelFlags(input_shape=args.input_shape, out_nodes=args.out_nodes, dim=tuple(args.dim))
     job = Job(chips[0], args.tolerance, args.overflow, args.output, args.page)
     with users_code():
-        result = analyze(args.path, given, job, guard, registry, keywords)
+        result = analyze(args.path, given, job, guard, registry, flags)
     print(result)
     if result.keep and args.output is not None:
         print(f"\ngive atc {printable(shlex.quote(f'--keep_dtype={args.output}'))}")
-    return 0 if result.ok else 1
+    return 0 if result.ok else FAULTY_INPUT

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from opwright._cli import FAULTY_INPUT, graphs, options
+from opwright._cli import graphs, options
+from opwright._cli.commands import FAULTY_INPUT
 from opwright._cli.loading import users_code
 from opwright._cli.model_flags import add_model_flags
-from opwright.lowering.driver import opened
+from opwright._cli.output import print_text
+from opwright.lowering.driver import describe_shapes
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,12 +27,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     flags, path = options.flags_from(args), graphs.given_path(args)
     registry = options.registry_from(args)
-    with users_code(), opened(path, registry) as model:
-        as_json = args.format == "json"
-        text, report = model.shapes(flags, registry, as_json=as_json, lists_all=args.all)
+    as_json = args.format == "json"
+    with users_code():
+        text, report = describe_shapes(path, registry, flags, as_json=as_json, lists_all=args.all)
     options.print_remarks(report)
-    if as_json:
-        sys.stdout.buffer.write(f"{text}\n".encode())
-    else:
-        sys.stdout.write(text)
+    print_text(f"{text}\n" if as_json else text, is_data=as_json)
     return 0 if report.ok else FAULTY_INPUT

@@ -6,9 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from opwright._cli.options import add_registry_flags, registry_from
 from opwright._cli.writing import add_force_flag, guard_from
-from opwright._core.target import snapshot_bytes
-from opwright._output_kinds import SNAPSHOT
-from opwright._writing import Output
+from opwright._targets import write_snapshot
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,5 +18,5 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     registry = registry_from(args)
-    guard_from(args, registry).write([Output(args.output, SNAPSHOT, snapshot_bytes(registry))])
+    write_snapshot(args.output, registry, guard_from(args, registry))
     return 0

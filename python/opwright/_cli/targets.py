@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
 
 from opwright._cli.options import add_registry_flags, print_remarks, registry_from
+from opwright._cli.output import table
 from opwright._core import Report, did_you_mean, printable
 from opwright._core.target import Soc, Target, binary_units, known_socs, list_kernels, open_target
 from opwright._errors import InvalidValueError
@@ -93,7 +94,7 @@ def _as_data(target: Target) -> dict[str, object]:
 
 def _overview(socs: Sequence[Soc]) -> list[str]:
     rows = [[_shown(soc, figure) for figure in _OVERVIEW] for soc in socs]
-    return [*_aligned([[_LABELS[figure] for figure in _OVERVIEW], *rows]), *_traps(socs)]
+    return [*table([[_LABELS[figure] for figure in _OVERVIEW], *rows]), *_traps(socs)]
 
 
 def _describe(target: Target) -> list[str]:
@@ -108,7 +109,7 @@ def _describe(target: Target) -> list[str]:
     rows += [[f"{engine} op types", f"{n:,}"] for engine, n in target.kernel_counts.items()]
     if not target.kernel_counts:
         rows.append(["kernel tables", "none loaded; name a toolkit or a snapshot with --toolkit"])
-    return [*_aligned(rows), *_traps([soc])]
+    return [*table(rows), *_traps([soc])]
 
 
 def _traps(socs: Iterable[Soc]) -> list[str]:
@@ -127,8 +128,3 @@ def _shown(soc: Soc, figure: str) -> str:
             return ", ".join(f"{dtype} {m}x{k}x{n}" for dtype, (m, k, n) in blocks.items())
         case other:
             return str(other)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

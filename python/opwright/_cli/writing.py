@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from opwright._cli.options import option
 from opwright._origins import origin_files
 from opwright._registry import Registry
-from opwright._writing import Guard, Output, OutputKind
+from opwright._writing import Guard
+
+STANDARD_OUTPUT = (None, "-", "/dev/stdout")
+"""The values of `-o` that name no file."""
 
 
 def add_force_flag(parser: ArgumentParser) -> None:
@@ -23,20 +25,3 @@ def guard_from(args: Namespace, registry: Registry, first_argument: str | None =
     guard.protect([*(option(args, "ops") or ()), *registry._toolkits])
     guard.protect(origin_files(op for op in registry.values() if op.tier == "user"))
     return guard
-
-
-def print_text(text: str, *, is_data: bool) -> None:
-    """Programs expect data in UTF-8, whatever the terminal's encoding is."""
-    if is_data:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
-    else:
-        sys.stdout.write(text)
-
-
-def emit(text: str, output: str | None, kind: OutputKind, guard: Guard, *, is_data: bool) -> None:
-    """To the file `output`, or to standard output."""
-    if output is None or output in ("-", "/dev/stdout"):
-        print_text(text, is_data=is_data)
-    else:
-        guard.write([Output(output, kind, text.encode())])

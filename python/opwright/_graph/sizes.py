@@ -9,11 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from opwright._core.graph import Value
+from opwright._descs import UNKNOWN_RANK
 from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._graph.steps import Steps
 from opwright._numbers import kind_of
-
-_UNKNOWN_RANK = (-2,)
 
 
 def _arithmetic(op_type: str, *, reflected: bool = False) -> Callable[[UnknownSize, Any], Any]:
@@ -81,7 +80,7 @@ class UnknownSize:
 def dims_of(x: Value) -> tuple[int, ...]:
     """The dims that the ops see, whatever the layout in memory, with -1 for an unknown one."""
     dims = x.desc.origin_shape
-    if dims == _UNKNOWN_RANK:
+    if dims == UNKNOWN_RANK:
         raise InvalidValueError(
             f"the rank of {x!r} is not known; call `graph.infer()`, or set the value's `desc`"
         )

@@ -18,7 +18,7 @@ from opwright._precision.result import Precision
 from opwright._registry import Registry, resolve
 from opwright._samples import Inputs, read
 from opwright._writing import Guard
-from opwright.lowering.keywords import FlagKeywords
+from opwright.lowering.keywords import FlagKeywords, flags_from
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -52,4 +52,4 @@ def precision(
     files = inputs.values() if isinstance(inputs, Mapping) else [inputs]
     guard.protect(it for it in files if isinstance(it, str | os.PathLike))
     job = Job(soc, tolerance, overflow, output, page)
-    return analyze(path, read(inputs), job, guard, resolve(registry), keywords)
+    return analyze(path, read(inputs), job, guard, resolve(registry), flags_from(keywords))

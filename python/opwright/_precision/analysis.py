@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from opwright._core.target import Settings, Target
 from opwright._errors import InvalidValueError, LoweringError
+from opwright._numbers import Array
 from opwright._output_kinds import FLOAT16_PAGE
 from opwright._paths import StrPath, checked_path, read_file, shown_path
 from opwright._precision import findings
-from opwright._precision.float16 import Array, Float16
+from opwright._precision.float16 import Float16
 from opwright._precision.page import page_of
 from opwright._precision.result import Precision
 from opwright._precision.search import MAX_TRIALS, Search, can_be_listed
@@ -21,10 +22,10 @@ from opwright._precision.steps import NodeFacts, read_program
 from opwright._progress import Progress
 from opwright._registry import Registry
 from opwright._samples import complete
-from opwright._shapes import shapes
+from opwright._shapes import shapes_of
 from opwright._writing import Guard, Output
 from opwright.lowering.driver import opened
-from opwright.lowering.keywords import FlagKeywords
+from opwright.lowering.flags import ModelFlags
 
 _MOST_LIST_BYTES = 16 << 20
 
@@ -55,7 +56,7 @@ def analyze(
     job: Job,
     guard: Guard,
     registry: Registry,
-    keywords: FlagKeywords,
+    flags: ModelFlags,
 ) -> Precision:
     file = checked_path(path, "the path of a model")
     _check(file, job)
@@ -71,7 +72,7 @@ def analyze(
         if target is not None:
             guard.check(target, kind)
 
-    described = shapes(file, registry=registry, **keywords)
+    described = shapes_of(file, registry, flags)
     if not described.report.ok:
         raise LoweringError(it for it in described.report.diagnostics if it.severity == "error")
     feeds = complete(given, described)

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 
+from opwright._numbers import Array
 from opwright._precision.kernels import Value
 from opwright._runtime import Session
-
-Array = NDArray[Any]
 
 LARGEST = 65504.0
 OVERFLOWS_FROM = 65520.0

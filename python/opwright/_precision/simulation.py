@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opwright._numbers import Array
 from opwright._precision import float16
-from opwright._precision.float16 import Array, Float16, error_of, is_float32, peak
+from opwright._precision.float16 import Float16, error_of, is_float32, peak
 from opwright._precision.fusion import Fusions
 from opwright._precision.kernels import Value
 from opwright._precision.steps import Program, Step, Tensor

@@ -15,6 +15,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from opwright._errors import InvalidValueError
+from opwright._paths import weights_place
 from opwright._precision.kernels import Kernel, Kernels, Value
 from opwright._runtime import RunError
 
@@ -166,10 +167,8 @@ class _Reader:
     def _array(self, proto: onnx.TensorProto) -> Value:
         folder = self._path.absolute().parent
         for entry in proto.external_data:
-            # In a download cache, the model and its weights are both links into another folder.
-            target = (folder / entry.value).resolve() if entry.key == "location" else None
-            if target and target.parent == self._path.resolve().parent:
-                folder, entry.value = target.parent, target.name
+            if entry.key == "location":
+                folder, entry.value = weights_place(self._path, entry.value)
         try:
             return numpy_helper.to_array(proto, str(folder))
         except (OSError, ValueError, onnx.checker.ValidationError) as cause:

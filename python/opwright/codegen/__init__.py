@@ -1,9 +1,8 @@
 """Code generated from prototypes and from MindSpore's op YAML.
 
-Each function is one kind of `opwright gen`, and returns `Files` without writing them.
+Each function is one kind of `opwright gen`. All but `copy_templates` return `Files`, and write
+nothing.
 """
-
-from typing import TYPE_CHECKING
 
 from opwright._lazy import lazy_exports as _lazy_exports
 
@@ -11,6 +10,7 @@ __all__ = [
     "Files",
     "Project",
     "api",
+    "copy_templates",
     "functions",
     "msopgen",
     "opdef",
@@ -21,6 +21,7 @@ __all__ = [
     "schema",
 ]
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from opwright.codegen._files import Files
     from opwright.codegen._msopgen import msopgen
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from opwright.codegen._proto import proto
     from opwright.codegen._python import python
     from opwright.codegen._schema import schema
+    from opwright.codegen._templates import copy_templates
     from opwright.codegen.op_yaml import api, functions
 else:
     # A command needs one generator, and importing them all takes longer than most of them run.
@@ -42,6 +44,8 @@ else:
         "_proto": ("proto",),
         "_python": ("python",),
         "_schema": ("schema",),
+        "_templates": ("copy_templates",),
         "op_yaml": ("api", "functions"),
     }
     __getattr__, __dir__ = _lazy_exports(__name__, _NAMES_OF_MODULE, ("op_yaml",))
+del TYPE_CHECKING

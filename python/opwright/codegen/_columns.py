@@ -11,11 +11,12 @@ from typing import NamedTuple, TypeAlias
 import opwright._core as _core
 from opwright._core import TensorDesc
 from opwright._core.registry import promoted
+from opwright._descs import REAL_DTYPES
 from opwright._enums import DataType, Format
 from opwright._errors import Error, InvalidValueError
 from opwright._prototype_parts import Kernel, Port, Symbol
 from opwright._registry import Prototype, Registry
-from opwright.codegen._dtypes import REAL_DTYPES, in_words, is_open
+from opwright.codegen._dtypes import in_words, is_open
 from opwright.codegen._notes import in_backticks
 
 MAX_COLUMNS = 512

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from opwright._core import DATA_TYPES, as_data_type
+from opwright._core import as_data_type
 from opwright._core.registry import DTYPE_SETS
+from opwright._descs import DTYPE_NAMES, REAL_DTYPES
 from opwright._enums import DataType
 from opwright._errors import InvalidValueError
 from opwright.codegen._forms import as_list
-from opwright.custom_op import DTypeVar
-
-USUAL_NAMES = {DataType(number): name for _, number, name, _ in DATA_TYPES}
-REAL_DTYPES = DTypeVar("any").dtypes
-"""Those that a tensor can have, which a symbol with no list stands for."""
 
 # Spelled out, a short list says more than its name.
 _SET_NAMES = {frozenset(members): name for name, members in DTYPE_SETS.items() if len(members) > 4}
@@ -41,4 +37,4 @@ def real_dtypes(names: str | int | Iterable[str | int]) -> list[DataType]:
 
 
 def in_words(dtypes: Iterable[DataType]) -> str:
-    return ", ".join(USUAL_NAMES[dtype] for dtype in dtypes)
+    return ", ".join(DTYPE_NAMES[dtype] for dtype in dtypes)

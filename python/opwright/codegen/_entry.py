@@ -8,6 +8,7 @@ from typing import Any
 
 from opwright._core import TensorDesc
 from opwright._core.files import op_list
+from opwright._descs import UNKNOWN_RANK
 from opwright._enums import DataType
 from opwright._errors import DiagnosedError, Error
 from opwright._graph import Graph, Node
@@ -15,8 +16,6 @@ from opwright._prototype_parts import Port
 from opwright._registry import Prototype, Registry
 from opwright.codegen._cases import Shape, Shapes, value_of
 from opwright.codegen._columns import Cell, Column
-
-_UNKNOWN_RANK = (-2,)
 
 
 class NoEntry(Exception):
@@ -91,7 +90,7 @@ class EntryMaker:
             for member, desc in zip(range(count), inferred, strict=False):
                 has_dtype = desc.data_type != DataType.DT_UNDEFINED
                 known = cell._replace(dtype=DataType(desc.data_type)) if has_dtype else cell
-                if desc.shape == _UNKNOWN_RANK:
+                if desc.shape == UNKNOWN_RANK:
                     yield _desc(self._given_shape(port, member, shapes), known)
                 else:
                     yield desc if has_dtype else _desc(Shape(desc.shape, desc.shape_range), known)

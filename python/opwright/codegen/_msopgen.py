@@ -9,12 +9,13 @@ from functools import cache
 from typing import NamedTuple
 
 from opwright._core import registry as core
+from opwright._descs import DTYPE_NAMES, REAL_DTYPES, format_name
 from opwright._enums import DataType
 from opwright._prototype_parts import Attr, Port
 from opwright._registry import Prototype, Registry, resolve
 from opwright.codegen._columns import Cell, ListedPort, columns_of
 from opwright.codegen._cpp_literals import cpp_literal
-from opwright.codegen._dtypes import REAL_DTYPES, USUAL_NAMES, in_words, is_open, real_dtypes
+from opwright.codegen._dtypes import in_words, is_open, real_dtypes
 from opwright.codegen._escape import cpp_string, cpp_word
 from opwright.codegen._files import Files
 from opwright.codegen._forms import Folder, Ops, declarable, render
@@ -85,7 +86,7 @@ class MsopgenOp:
             if unknown := written - known_dtypes():
                 words = in_words(sorted(unknown))
                 self.notes.append(f"msopgen has no word for {words}, which `{port.name}` needs")
-        names = [USUAL_NAMES[dtype] for dtype in sorted(lost)]
+        names = [DTYPE_NAMES[dtype] for dtype in sorted(lost)]
         self.notes += left_out("dtype", names, "no combination that msopgen can spell has that")
 
     def _attr(self, name: str, attr: Attr) -> MsopgenAttr | None:
@@ -114,8 +115,8 @@ class MsopgenOp:
 
 
 def _port(name: str, port: Port, row: Sequence[Cell]) -> ListedPort:
-    dtypes = [USUAL_NAMES[cell.dtype] for cell in row]
-    formats = [cell.format.name.removeprefix("FORMAT_") for cell in row]
+    dtypes = [DTYPE_NAMES[cell.dtype] for cell in row]
+    formats = [format_name(cell.format) for cell in row]
     return ListedPort(name, port.kind, dtypes, formats)
 
 
@@ -131,7 +132,7 @@ def known_dtypes() -> frozenset[DataType]:
     return frozenset(
         dtype
         for dtype in REAL_DTYPES
-        if not _objects_to(input_desc=[{**tensor, "type": USUAL_NAMES[dtype]}])
+        if not _objects_to(input_desc=[{**tensor, "type": DTYPE_NAMES[dtype]}])
     )
 
 

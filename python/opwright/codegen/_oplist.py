@@ -11,6 +11,7 @@ from typing import Any
 from opwright._check import check
 from opwright._core import OP_LIST_DATA_TYPES, as_format
 from opwright._core.target import Target
+from opwright._descs import DTYPE_NAMES
 from opwright._enums import DataType, Format
 from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._registry import Prototype, Registry, resolve
@@ -22,7 +23,7 @@ from opwright.codegen._cases import (
     unknown,
 )
 from opwright.codegen._columns import Cell, Column, columns_of, declared_columns
-from opwright.codegen._dtypes import USUAL_NAMES, real_dtype, real_dtypes
+from opwright.codegen._dtypes import real_dtype, real_dtypes
 from opwright.codegen._entry import EntryMaker, NoEntry
 from opwright.codegen._files import Files
 from opwright.codegen._forms import Folder, Ops, as_list, prototypes_of, render
@@ -58,7 +59,7 @@ def oplist(
     request = _Request(
         shape_cases(shapes),
         [
-            case if isinstance(case, str) else USUAL_NAMES[real_dtype(case)]
+            case if isinstance(case, str) else DTYPE_NAMES[real_dtype(case)]
             for case in as_list(dtypes)
         ],
         formats,
@@ -158,13 +159,13 @@ class ListedOp:
         lists = (
             dict.fromkeys(column[at].dtype for column in columns) for at in range(self._leading)
         )
-        return [USUAL_NAMES[dtype] for dtype in max(lists, key=len) if dtype in _USABLE_DTYPES]
+        return [DTYPE_NAMES[dtype] for dtype in max(lists, key=len) if dtype in _USABLE_DTYPES]
 
     def _spelled(self, row: Sequence[DataType]) -> str:
         """As in `float16;ids:int64`."""
         pairs = zip(self._ports, row, strict=True)
-        others = (f"{port.name}:{USUAL_NAMES[dtype]}" for port, dtype in pairs if dtype != row[0])
-        return ";".join([USUAL_NAMES[row[0]], *dict.fromkeys(others)])
+        others = (f"{port.name}:{DTYPE_NAMES[dtype]}" for port, dtype in pairs if dtype != row[0])
+        return ";".join([DTYPE_NAMES[row[0]], *dict.fromkeys(others)])
 
     def _nearest_column(self, dtypes: Mapping[str, DataType]) -> Column | None:
         """The one with the named dtypes, and then with the unnamed one on most ports."""

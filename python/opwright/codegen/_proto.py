@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from opwright._core.registry import HEADER_ATTR_TYPES
+from opwright._descs import REAL_DTYPES
 from opwright._enums import DataType
 from opwright._prototype_parts import Attr, Port, Subgraph, Symbol
 from opwright._registry import Prototype, Registry, resolve
 from opwright.codegen._cpp_literals import cpp_literal
-from opwright.codegen._dtypes import REAL_DTYPES, set_name
+from opwright.codegen._dtypes import set_name
 from opwright.codegen._escape import cpp_name, cpp_string, cpp_word
 from opwright.codegen._files import Files
 from opwright.codegen._forms import Folder, Ops, declarable, render

@@ -6,11 +6,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from opwright._descs import DTYPE_NAMES, REAL_DTYPES
 from opwright._enums import DataType
 from opwright._prototype_parts import Attr, Kernel, Port, Symbol, dtypes_across
 from opwright._registry import Prototype, Registry, resolve
 from opwright.codegen._columns import declared_kernels, promotions_in_order
-from opwright.codegen._dtypes import REAL_DTYPES, USUAL_NAMES, in_words, is_open, set_name
+from opwright.codegen._dtypes import in_words, is_open, set_name
 from opwright.codegen._escape import (
     cpp_word,
     distinct_names,
@@ -196,7 +197,7 @@ class DeclaredOp:
                 f"{in_backticks([owner])} no longer lists DT_UNDEFINED, which no tensor has"
             )
         name = set_name(real)
-        return [f'"{word}"' for word in ([name] if name else map(USUAL_NAMES.get, real))]
+        return [f'"{word}"' for word in ([name] if name else map(DTYPE_NAMES.get, real))]
 
     def _annotation(self, position: int, name: str, implied_name: str) -> str:
         port = self._ports[position]

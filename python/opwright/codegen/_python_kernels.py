@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from opwright._core.registry import CONFIG_FLAGS
+from opwright._descs import DTYPE_NAMES, format_name
 from opwright._enums import Format
 from opwright._prototype_parts import Kernel, KernelPort, by_content
-from opwright.codegen._dtypes import USUAL_NAMES
 from opwright.codegen._escape import python_string, snake_case
 from opwright.codegen._layout import Bracketed
 from opwright.custom_op import Mark
@@ -66,7 +66,7 @@ class KernelCalls:
             return _words(row[:1] if is_short and len(set(row)) == 1 else row)
 
         def formats(row: Sequence[Format], default: Sequence[Format]) -> str | Bracketed | None:
-            names = [item.name.removeprefix("FORMAT_") for item in row]
+            names = [format_name(item) for item in row]
             return None if [*row] == [*default] else words(names)
 
         def marks(at: int, port: KernelPort) -> str | None:
@@ -75,7 +75,7 @@ class KernelCalls:
             return f"[{', '.join(own)}]" if own[1:] else next(iter(own), None)
 
         values: dict[str, Sequence[str | Bracketed | None]] = {
-            "dtypes": [words([USUAL_NAMES[it] for it in port.dtypes]) for port in ports],
+            "dtypes": [words([DTYPE_NAMES[it] for it in port.dtypes]) for port in ports],
             "formats": [formats(p.formats, [Format.FORMAT_ND] * len(p.formats)) for p in ports],
             "unknown_shape_formats": [formats(p.unknown_shape_formats, p.formats) for p in ports],
             "marks": [marks(at, port) for at, port in enumerate(ports)],

@@ -14,6 +14,7 @@ from opwright._errors import InvalidValueError, MissingExtraError, file_error
 from opwright._paths import checked_path
 from opwright.codegen import _escape
 from opwright.codegen._checksum import with_checksum
+from opwright.codegen._files import Files, output_folder
 from opwright.codegen._layout import cpp_list
 
 if TYPE_CHECKING:
@@ -46,6 +47,13 @@ class TemplateError(InvalidValueError):
 def built_in_templates() -> dict[str, Path]:
     paths = Path(__file__).parent.glob(f"**/templates/*{_SUFFIX}")
     return {path.name: path for path in sorted(paths)}
+
+
+def copy_templates(folder: str | os.PathLike[str]) -> list[Path]:
+    """Copies each built-in template that `folder` does not have yet, and returns the new files."""
+    top = output_folder(folder)
+    missing = {name: it for name, it in built_in_templates().items() if not (top / name).exists()}
+    return Files({name: it.read_text(encoding="utf-8") for name, it in missing.items()}).write(top)
 
 
 class Templates:

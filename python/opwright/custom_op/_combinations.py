@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from opwright._core import as_data_type, as_format, did_you_mean
 from opwright._core.registry import promoted
+from opwright._descs import REAL_DTYPES
 from opwright._enums import DATA_TYPE_OF_NUMBER, FORMAT_OF_NUMBER, DataType, Format
 from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._prototype_parts import Kernel, KernelPort, PortKind
 from opwright.custom_op._kernels import AiCpu, KernelDeclaration
-from opwright.custom_op._markers import REAL_DTYPES, DTypes, DTypeVar, Mark
+from opwright.custom_op._markers import DTypes, DTypeVar, Mark
 
 MAX_COMBINATIONS = 16_384
 """Of one kernel, after the annotations have been multiplied out."""

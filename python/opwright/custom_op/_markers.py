@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Literal
 
 from opwright._core import as_data_type
 from opwright._core.registry import DTYPE_SETS
+from opwright._descs import REAL_DTYPES
 from opwright._enums import DataType
 from opwright._errors import InvalidTypeError, InvalidValueError
 
 if TYPE_CHECKING:
     from opwright._core import _DataTypeLike
-
-REAL_DTYPES = tuple(dtype for dtype in DataType if dtype.name not in ("DT_UNDEFINED", "DT_MAX"))
 
 
 @dataclass(frozen=True, init=False)

@@ -9,6 +9,7 @@ from typing import Any
 
 from opwright._core import TensorDesc, printable
 from opwright._core.registry import Prototype, logical_desc
+from opwright._descs import UNKNOWN_RANK
 from opwright._enums import DataType
 from opwright.custom_op import _ge
 from opwright.custom_op._descriptor import OpProtoDescriptor
@@ -31,8 +32,8 @@ class Declaration:
         self._file = code.co_filename
         name = f"{descriptor.module_name}.{descriptor.func_name}"
         self.source = _as_text(f"{name} ({self._file}:{code.co_firstlineno})")
-        self._returns_tuple = convention.returns_tuple
-        self._classes = convention.classes
+        self.returns_tuple = convention.returns_tuple
+        self.classes = convention.classes
 
     def __call__(
         self, inputs: Sequence[Any], attrs: Sequence[Any]
@@ -40,10 +41,10 @@ class Declaration:
         """The outputs, a failure's message and help, or `None` if the rule declines."""
         descriptor = self.descriptor
         try:
-            parameters = list(self._classes)
+            parameters = list(self.classes)
             arguments = map(self._argument, parameters, inputs)
             keywords = {
-                name: _ge.Tensor(value) if self._classes[name] is _ge.Tensor else value
+                name: _ge.Tensor(value) if self.classes[name] is _ge.Tensor else value
                 for name, value in zip(parameters[len(inputs) :], attrs, strict=True)
             }
             result = descriptor.infer_func(*arguments, **keywords)
@@ -56,7 +57,7 @@ class Declaration:
             return f"the shape rule raised {describe(error)}", advice
 
     def _argument(self, name: str, value: Any) -> Any:
-        view = _ge.TensorDesc.of if self._classes[name] is _ge.TensorDesc else logical_desc
+        view = _ge.TensorDesc.of if self.classes[name] is _ge.TensorDesc else logical_desc
         if isinstance(value, list):
             return [view(member) for member in value]
         return None if value is None else view(value)
@@ -67,7 +68,7 @@ class Declaration:
             if result is not None:
                 raise _WrongOutputs(f"should return None, but returned {_sketch(result)}")
             return
-        if not self._returns_tuple:
+        if not self.returns_tuple:
             result = [result]
         elif not isinstance(result, tuple | list) or len(result) != len(ports):
             raise _WrongOutputs(
@@ -75,7 +76,7 @@ class Declaration:
             )
         for port, value in zip(ports, result, strict=True):
             if value is None and port.kind == "optional":
-                value = TensorDesc([-2], DataType.DT_UNDEFINED)
+                value = TensorDesc(UNKNOWN_RANK, DataType.DT_UNDEFINED)
             dynamic = port.kind == "dynamic"
             expected = f"{'a list of TensorDescs' if dynamic else 'a TensorDesc'} for `{port.name}`"
             if dynamic and not isinstance(value, list | tuple):

@@ -35,3 +35,4 @@ _NAMES_OF_MODULE = {
 if not TYPE_CHECKING:
     __getattr__, __dir__ = _lazy_exports(__name__, _NAMES_OF_MODULE, ("converters",))
     __all__ = __dir__()
+del TYPE_CHECKING

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from opwright._core import printable
 from opwright._errors import InvalidTypeError, InvalidValueError
 from opwright._paths import shown_path
-from opwright._registry import Registry, declaring
+from opwright._registry import Registry, resolve
 from opwright.custom_op._rule import describe, last_line_in
 from opwright.lowering.call import Call
 from opwright.lowering.handle import Handle
@@ -21,7 +21,7 @@ from opwright.lowering.signature import Signature
 Lowering = Callable[[Call], Handle | Sequence[Handle]]
 """A `Row`, a `Custom`, or a function that builds the node's outputs from its inputs."""
 
-FRAMEWORKS = ("onnx", "mindir")
+_FRAMEWORKS = ("onnx", "mindir")
 _L = TypeVar("_L", bound=Lowering)
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -34,17 +34,17 @@ def register(
     An ONNX op outside the default domain is named `domain::Type`. In a file given to `--ops` or
     `Registry.load`, the lowering goes to that registry. A row is checked against its prototype.
     """
-    if framework not in FRAMEWORKS:
+    if framework not in _FRAMEWORKS:
         raise InvalidValueError(f"unknown framework {framework!r}: expected onnx or mindir")
     if not callable(lowering):
         raise InvalidTypeError(f"the lowering of {op_type} must be a Row or a function")
-    registry = declaring() if registry is None else registry
+    registry = resolve(registry)
     if isinstance(lowering, Row):
         if lowering.op_type not in registry:
             raise InvalidValueError(
                 f"the row for {op_type} needs the prototype of {lowering.op_type}: declare it first"
             )
-        lowering.check(Signature.of(registry[lowering.op_type]))
+        lowering._check(Signature.of(registry[lowering.op_type]))
     registry._lowerings[framework, op_type] = lowering
 
 

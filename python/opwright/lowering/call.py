@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opwright._core import TensorDesc
+from opwright._errors import OutOfRangeError
 from opwright.lowering import converters
 from opwright.lowering.handle import Builder, Handle
 from opwright.lowering.refusal import InvalidNodeError
@@ -20,7 +21,7 @@ class Call:
     `input(1)` is the first. `declared` holds what the source says of each output, if anything.
     """
 
-    builder: Builder
+    _builder: Builder
     op_type: str
     name: str
     inputs: Sequence[Any]
@@ -28,17 +29,23 @@ class Call:
     output_count: int = 1
     declared: Sequence[TensorDesc | None] = ()
     version: int = 0
-    input_labels: Sequence[str] = ()
+    _input_labels: Sequence[str] = ()
 
     def input(self, index: int) -> Any:
+        if index < 1:
+            raise OutOfRangeError(f"inputs count from 1, so there is no input {index}")
         return self.inputs[index - 1] if index <= len(self.inputs) else None
 
     def tensor(self, index: int) -> Handle:
         """A required input as a tensor."""
         value = self.input(index)
         if value is None:
-            raise InvalidNodeError(f"{self.input_label(index)} is missing")
-        return self.builder.handle(value)
+            raise InvalidNodeError(f"{self._input_label(index)} is missing")
+        return self.handle(value)
+
+    def handle(self, value: Any) -> Handle:
+        """A handle as it is, or else a constant. Python's numbers become int64 or float32."""
+        return self._builder.handle(value)
 
     def constant(self, index: int) -> Any:
         """The array or plain value of an input that must be constant, or None if it is absent."""
@@ -49,12 +56,12 @@ class Call:
         value = self.constant(index)
         return None if value is None else converters.ints(value)
 
-    def input_label(self, index: int) -> str:
+    def _input_label(self, index: int) -> str:
         """How messages name an input."""
-        labels = self.input_labels
+        labels = self._input_labels
         return labels[index - 1] if index <= len(labels) else f"input {index}"
 
-    def handles(self) -> Iterator[Handle]:
+    def _handles(self) -> Iterator[Handle]:
         """Every tensor among the inputs, those inside tuples included."""
         pending = list(self.inputs)
         while pending:
@@ -70,5 +77,5 @@ class Call:
         if not isinstance(value, Handle):
             return value
         if (array := value.array()) is None:
-            raise value.not_known(f"{self.input_label(index)} must be a constant")
+            raise value._not_known(f"{self._input_label(index)} must be a constant")
         return array

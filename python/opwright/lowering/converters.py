@@ -18,7 +18,31 @@ from opwright._enums import DataType
 from opwright._errors import Error
 from opwright.lowering.refusal import RefusalError
 
-Converter = Callable[[Any], object]
+__all__ = [
+    "boolean",
+    "by_type",
+    "dtype",
+    "dtype_number",
+    "enum",
+    "first_int",
+    "flattened_ints",
+    "floating",
+    "floats",
+    "four_ints",
+    "integer",
+    "ints",
+    "ints2d",
+    "joined_ints",
+    "list_of",
+    "named",
+    "negated",
+    "nhwc_ints",
+    "pair",
+    "spatial_ints",
+    "string",
+    "tensor",
+]
+
 _T = TypeVar("_T")
 
 
@@ -182,21 +206,3 @@ def by_type(value: Any) -> object:
     if len(set(map(type, items))) > 1:
         return floats(items)
     return items
-
-
-_FOR_ELEMENT: dict[str, Converter] = {
-    "int": integer,
-    "float": floating,
-    "bool": boolean,
-    "string": string,
-    "data_type": dtype,
-    "tensor": tensor,
-}
-
-
-def for_attr_type(attr_type: str) -> Converter:
-    """The converter that a row gets when it names none."""
-    if attr_type == "list_list_int":
-        return ints2d
-    element = _FOR_ELEMENT.get(attr_type.removeprefix("list_"), by_type)
-    return list_of(element) if attr_type.startswith("list_") else element

@@ -22,22 +22,22 @@ class Custom:
     op_type: str
 
     def __call__(self, call: Call) -> list[Handle]:
-        if self.op_type in call.builder.registry:
+        if self.op_type in call._builder.registry:
             return self._row(call)(call)
         input_names = self._port_names(call, "pure_input_names", "input_names")
         output_names = self._port_names(call, "output_names")
         if len(call.inputs) > len(input_names) or call.output_count > len(output_names):
             raise InvalidNodeError("it has more inputs or outputs than it has names for them")
         inputs = {
-            name: call.builder.handle(value)
+            name: call.handle(value)
             for name, value in zip(input_names, call.inputs, strict=False)
             if value is not None
         }
         attrs = {name: _copied(name, v) for name, v in call.attrs.items() if v is not None}
-        return call.builder.add_undeclared(self.op_type, inputs, attrs, output_names)
+        return call._builder.add_undeclared(self.op_type, inputs, attrs, output_names)
 
     def _row(self, call: Call) -> Row:
-        signature = call.builder.signature(self.op_type)
+        signature = call._builder.signature(self.op_type)
         attrs: dict[str, Attr | str] = {
             name: name if name in signature.attrs else Attr(name, converters.by_type)
             for name in call.attrs

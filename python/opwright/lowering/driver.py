@@ -59,6 +59,14 @@ def check_at_once(
     return {path: it for path, it in zip(paths, reports, strict=True) if it is not None}
 
 
+def describe_shapes(
+    path: StrPath, registry: Registry, flags: ModelFlags, *, as_json: bool, lists_all: bool = False
+) -> tuple[str, Report]:
+    """What `opwright shapes` prints, and the model's faults."""
+    with opened(path, registry) as model:
+        return model.shapes(flags, registry, as_json=as_json, lists_all=lists_all)
+
+
 @contextmanager
 def opened(path: StrPath, registry: Registry, suffix: str = "") -> Iterator[Model]:
     """The model in a file, or `LoweringError`. Long work on it shows its progress.

@@ -8,22 +8,22 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from opwright._arrays import data_type_of, numpy_dtype
 from opwright._core import Tensor, TensorDesc
 from opwright._core import lowering as core
+from opwright._descs import UNKNOWN_RANK
 from opwright._enums import DataType
-from opwright._errors import InvalidTypeError
+from opwright._errors import InvalidTypeError, InvalidValueError
+from opwright._numbers import Array, held_in
 from opwright._registry import Registry
 from opwright.lowering import converters
 from opwright.lowering.refusal import InvalidNodeError, NotKnownError, RefusalError
 from opwright.lowering.signature import Signature
 
-Array = NDArray[Any]
 Inputs = Mapping[str, "Handle | list[Handle]"]
 """What feeds an op, by port."""
-UNKNOWN_RANK = (-2,)
 
 
 def _operator(op_type: str, *, reflected: bool = False) -> Callable[[Handle, Any], Handle]:
@@ -40,24 +40,24 @@ class Handle:
     Arithmetic, ordering and logical operators add ops. A Python number takes the handle's dtype.
     """
 
-    __slots__ = ("builder", "ref")
+    __slots__ = ("_builder", "_ref")
     __array_ufunc__ = None
 
     def __init__(self, builder: Builder, ref: core.ValueRef) -> None:
-        self.builder = builder
-        self.ref = ref
+        self._builder = builder
+        self._ref = ref
 
     def __repr__(self) -> str:
         return f"<Handle {self.desc}>"
 
     @property
     def desc(self) -> TensorDesc:
-        return self.ref.desc
+        return self._ref.desc
 
     @property
     def dtype(self) -> np.dtype[Any]:
         if self.desc.data_type == DataType.DT_UNDEFINED:
-            raise self.not_known("the dtype of an input must be known")
+            raise self._not_known("the dtype of an input must be known")
         return numpy_dtype(self.desc.data_type)
 
     @property
@@ -76,7 +76,7 @@ class Handle:
     def shape(self) -> tuple[int, ...]:
         """The dims, with -1 for one that is not known."""
         if not self.has_rank:
-            raise self.not_known("the rank of an input must be known")
+            raise self._not_known("the rank of an input must be known")
         return self.desc.shape
 
     @property
@@ -93,17 +93,20 @@ class Handle:
         """A dim that the lowering cannot do without."""
         size = self.shape[self.axis(axis)]
         if size < 0:
-            raise self.not_known(f"dim {self.axis(axis)} of an input must be static")
+            raise self._not_known(f"dim {self.axis(axis)} of an input must be static")
         return size
 
     def array(self) -> Array | None:
         """The value of a constant."""
-        tensor = self.ref.constant()
+        tensor = self._ref.constant()
         return None if tensor is None else tensor.numpy()
 
     def like(self, value: object) -> Handle:
-        """A constant of this dtype."""
-        return self.builder.handle(np.asarray(value).astype(self.dtype))
+        """A constant of this dtype. The node is refused if the dtype cannot hold the value."""
+        try:
+            return self._builder.handle(held_in(self.dtype, value))
+        except InvalidValueError as error:
+            raise RefusalError(str(error)) from None
 
     def cast(self, dtype: DTypeLike) -> Handle:
         data_type = data_type_of(np.dtype(dtype))
@@ -111,17 +114,17 @@ class Handle:
             self if data_type == self.desc.data_type else op("Cast", self, dst_type=int(data_type))
         )
 
-    def not_known(self, reason: str) -> NotKnownError:
-        return NotKnownError(reason, follow_on=self.ref.is_tainted)
+    def _not_known(self, reason: str) -> NotKnownError:
+        return NotKnownError(reason, follow_on=self._ref.is_tainted)
 
     def __eq__(self, other: object) -> bool:
         """Handles are keys, so they are equal if they are one tensor. A number would never be."""
         if isinstance(other, Number | np.ndarray | np.generic):
             raise InvalidTypeError('`==` and `!=` add no op: write op("Equal", x, x.like(value))')
-        return isinstance(other, Handle) and self.ref == other.ref
+        return isinstance(other, Handle) and self._ref == other._ref
 
     def __hash__(self) -> int:
-        return hash(self.ref)
+        return hash(self._ref)
 
     def __bool__(self) -> bool:
         raise InvalidTypeError("a handle has no truth value before the graph runs")
@@ -152,7 +155,7 @@ class Handle:
 
 
 def refs(handles: Iterable[Handle]) -> list[core.ValueRef]:
-    return [handle.ref for handle in handles]
+    return [handle._ref for handle in handles]
 
 
 class Builder:
@@ -221,7 +224,7 @@ class Builder:
 def _fed(given: Handle | list[Handle] | None) -> core.ValueRef | list[core.ValueRef] | None:
     if given is None:
         return None
-    return refs(given) if isinstance(given, list) else given.ref
+    return refs(given) if isinstance(given, list) else given._ref
 
 
 def op(op_type: str, /, *inputs: Any, port_format: str | None = None, **attrs: Any) -> Handle:
@@ -238,14 +241,15 @@ def op_outputs(
 ) -> list[Handle]:
     """`op`, giving every output. `count` sizes a dynamic output."""
     flat = (item for value in inputs for item in (value if isinstance(value, list) else [value]))
-    builder = next((item.builder for item in flat if isinstance(item, Handle)), None)
+    builder = next((item._builder for item in flat if isinstance(item, Handle)), None)
     if builder is None:
-        raise InvalidTypeError(
-            f"no input of {op_type} is a Handle: make one with call.builder.handle"
-        )
+        raise InvalidTypeError(f"no input of {op_type} is a Handle: make one with call.handle")
     signature = builder.signature(op_type)
+    if len(inputs) > len(signature.inputs):
+        ports = ", ".join(signature.inputs)
+        raise InvalidTypeError(f"{op_type} has the inputs ({ports}), but {len(inputs)} were given")
     linked: dict[str, Handle | list[Handle]] = {}
-    for port, value in zip(signature.inputs[: len(inputs)], inputs, strict=True):
+    for port, value in zip(signature.inputs, inputs, strict=False):
         if port in signature.dynamic_inputs:
             linked[port] = [builder.handle(member) for member in value]
         elif value is not None:

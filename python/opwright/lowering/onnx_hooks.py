@@ -30,6 +30,7 @@ class Hooks:
         native: core.Builder,
         inputs: Sequence[core.ValueRef | None],
         attrs: Mapping[str, object],
+        input_labels: Sequence[str],
         **node: Any,
     ) -> list[core.ValueRef]:
         """Runs the user's lowering. `node` has the other fields of its `Call`."""
@@ -40,7 +41,7 @@ class Hooks:
         builder = Builder(native, self._registry)
         handles = [None if value is None else Handle(builder, value) for value in inputs]
         arrays = {name: _with_arrays(value) for name, value in attrs.items()}
-        call = Call(builder, inputs=handles, attrs=arrays, **node)
+        call = Call(builder, inputs=handles, attrs=arrays, _input_labels=input_labels, **node)
         return refs(run_users(self._registry._lowerings["onnx", call.op_type], call))
 
     def definition(self, op_type: str, version: int, node: bytes, types: list[bytes]) -> bytes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -16,12 +16,22 @@ from opwright.lowering.handle import Handle, Inputs
 from opwright.lowering.refusal import InvalidNodeError, NotKnownError, RefusalError
 from opwright.lowering.signature import Signature
 
+_Converter = Callable[[Any], object]
+_CONVERTER_OF_ELEMENT: dict[str, _Converter] = {
+    "int": converters.integer,
+    "float": converters.floating,
+    "bool": converters.boolean,
+    "string": converters.string,
+    "data_type": converters.dtype,
+    "tensor": converters.tensor,
+}
+
 
 class Attr(NamedTuple):
     """A GE attr and its converter. Without one, the attr's type in the prototype decides."""
 
     name: str
-    convert: converters.Converter | None = None
+    convert: _Converter | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Row:
     port_format: str | None = None
     """The format of the op's tensors, where the adapter's default is not right."""
 
-    def check(self, signature: Signature) -> None:
+    def _check(self, signature: Signature) -> None:
         """Raises `InvalidValueError` unless the row agrees with its op's prototype."""
         for table in fields(self):
             given = getattr(self, table.name)
@@ -67,11 +77,11 @@ class Row:
             raise InvalidValueError(f"the row for {self.op_type} is wrong: {'; '.join(faults)}")
 
     def __call__(self, call: Call) -> list[Handle]:
-        signature = call.builder.signature(self.op_type)
+        signature = call._builder.signature(self.op_type)
         inputs = self._linked(call, signature)
         outputs = self._output_ports(signature)
         dynamic = [port for port in outputs if port in signature.dynamic_outputs]
-        results = call.builder.add(
+        results = call._builder.add(
             self.op_type,
             inputs,
             self._converted_attrs(call, signature, inputs),
@@ -91,7 +101,7 @@ class Row:
         return [mapped[index] for index in sorted(mapped)] or list(signature.outputs)
 
     def _linked(self, call: Call, signature: Signature) -> dict[str, Handle | list[Handle]]:
-        builder = call.builder
+        builder = call._builder
         linked: dict[str, Handle | list[Handle]] = {}
         used = {*self.input_to_attr, *self.ignored_inputs}
         for index, port in self._input_ports(signature).items():
@@ -107,7 +117,9 @@ class Row:
             linked[port] = [builder.handle(member) for member in value]
         for index, value in enumerate(call.inputs, 1):
             if value is not None and index not in used:
-                raise RefusalError(f"{call.input_label(index)} has no place in GE's {self.op_type}")
+                raise RefusalError(
+                    f"{call._input_label(index)} has no place in GE's {self.op_type}"
+                )
         source_attrs = {**self.fallback_attrs, **call.attrs}
         for name, port in self.attr_to_input.items():
             if port not in linked and name in source_attrs:
@@ -130,7 +142,7 @@ class Row:
         def convert(target: Attr | str, value: Any, label: str) -> None:
             name, converter = _as_attr(target)
             try:
-                attrs[name] = (converter or converters.for_attr_type(signature.attrs[name]))(value)
+                attrs[name] = (converter or _converter_for(signature.attrs[name]))(value)
             except RefusalError as refusal:
                 raise RefusalError(f"{label}: {refusal}") from refusal
 
@@ -139,7 +151,7 @@ class Row:
                 convert(target, source[name], f"attr {name}")
         for index, target in self.input_to_attr.items():
             if (value := call.constant(index)) is not None:
-                convert(target, value, call.input_label(index))
+                convert(target, value, call._input_label(index))
         return attrs
 
     def _faults(self, signature: Signature) -> Iterator[str]:
@@ -163,6 +175,14 @@ class Row:
         indices = sorted([*self.outputs, *self.dynamic_outputs])
         if indices != list(range(len(indices))):
             yield "outputs count from 0, without gaps"
+
+
+def _converter_for(attr_type: str) -> _Converter:
+    """The one that a row gets when it names none."""
+    if attr_type == "list_list_int":
+        return converters.ints2d
+    element = _CONVERTER_OF_ELEMENT.get(attr_type.removeprefix("list_"), converters.by_type)
+    return converters.list_of(element) if attr_type.startswith("list_") else element
 
 
 def _as_attr(target: Attr | str) -> Attr:

@@ -2,12 +2,11 @@
 
 from opwright._arrays import numpy_dtype
 from opwright._core import TensorDesc
+from opwright._descs import UNKNOWN_RANK
 from opwright._enums import DataType
 from opwright._errors import InvalidValueError
-from opwright.reference.dtypes import DType
+from opwright._numbers import DType
 from opwright.reference.kernel import Array
-
-_UNKNOWN_RANK = (-2,)
 
 
 def dtype_of(desc: TensorDesc) -> DType | None:
@@ -25,7 +24,7 @@ def require_fit(array: Array, desc: TensorDesc, label: str) -> None:
 
 def _has_shape(array: Array, desc: TensorDesc) -> bool:
     dims = desc.origin_shape
-    if dims in (array.shape, _UNKNOWN_RANK):
+    if dims in (array.shape, UNKNOWN_RANK):
         return True
     if len(dims) != array.ndim:
         return False

@@ -1,13 +1,9 @@
 """What the kernels need to know of NumPy's dtypes, those of ml_dtypes included."""
 
-from typing import Any
-
 import numpy as np
 
-from opwright._numbers import kind_of
+from opwright._numbers import DType, kind_of
 from opwright.reference.kernel import Array
-
-DType = np.dtype[Any]
 
 
 def widened(x: Array) -> Array:

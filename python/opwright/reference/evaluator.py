@@ -130,7 +130,7 @@ def _map_operand(function: Callable[[Any], Any], operand: Any) -> Any:
 
 def _read_only(datum: Datum) -> Array:
     """Values are shared between their readers, so a user's kernel must not write to them."""
-    view = read(datum).view()
+    view: Array = read(datum).view()
     view.flags.writeable = False
     return view
 

@@ -18,7 +18,7 @@ Ints = Sequence[int]
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
 
-#: The origin format of each input, by name. A built-in kernel asks for it as `formats`.
+# The origin format of each input, by name. A built-in kernel asks for it as `formats`.
 Formats = Sequence[str]
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from opwright._core import TensorDesc
+from opwright._descs import format_name
 from opwright._enums import Format
 from opwright._graph import Graph, Node, Value
 
@@ -61,7 +62,7 @@ class Step:
 
     def _format_name(self, port: str) -> str:
         layout = self.node.input_desc(port).origin_format
-        return layout.name.removeprefix("FORMAT_") if isinstance(layout, Format) else "ND"
+        return format_name(layout) if isinstance(layout, Format) else "ND"
 
 
 class Plan:

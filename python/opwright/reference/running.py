@@ -1,4 +1,4 @@
-"""The entry points, which turn what callers give into a plan and its inputs."""
+"""`ow.run`, which turns what callers give into a plan and its inputs."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from opwright._numbers import as_array, held_in
 from opwright._progress import Progress
 from opwright.reference.conformance import dtype_of, require_fit
 from opwright.reference.evaluator import Datum, Evaluator, Reference, read
-from opwright.reference.kernel import BUILT_IN, Array, Function, Kernel
+from opwright.reference.kernel import Array, Function, Kernel
 from opwright.reference.plan import Plan
 
 
@@ -48,41 +48,13 @@ def run(
     else:
         plan = Plan(inferred, [inferred.node(name).output(slot) for name, slot in wanted], ())
     custom = {op_type: _custom_kernel(op_type, each) for op_type, each in (kernels or {}).items()}
-    return _execute(
-        plan, _bound(plan.inputs, inputs), custom, {} if variables is None else variables
-    )
-
-
-def evaluate(
-    op_type: str,
-    inputs: Mapping[str, Array | list[Array]],
-    attrs: Mapping[str, object],
-    output_count: int,
-) -> list[Array] | None:
-    """Runs one built-in op on arrays, given by port. None means that it has no kernel.
-
-    `output_count` sizes a dynamic output.
-    """
-    if op_type not in BUILT_IN:
-        return None
-    graph = Graph()
-    is_dynamic = any(port.kind == "dynamic" for port in graph.registry[op_type].outputs)
-    node = graph.add(op_type, inputs, attrs, outputs=output_count if is_dynamic else None)
-    return _execute(Plan(graph, node.outputs, ()), [], {}, {})
-
-
-def _execute(
-    plan: Plan,
-    inputs: list[Datum],
-    custom: Mapping[str, Kernel],
-    variables: MutableMapping[str, Array],
-) -> list[Array]:
+    given = _bound(plan.inputs, inputs)
     # A chip gives infinities and NaNs without comment, and so do these kernels.
     with Progress("running", len(plan.steps)) as progress, np.errstate(all="ignore"):
-        evaluator = Evaluator(custom, variables, progress.advance)
+        evaluator = Evaluator(custom, {} if variables is None else variables, progress.advance)
         evaluator.require_kernels(plan)
         # Copies, since a result may be a view of an input or a weight.
-        return [np.array(read(result), order="C") for result in evaluator.run(plan, inputs)]
+        return [np.array(read(result), order="C") for result in evaluator.run(plan, given)]
 
 
 def _custom_kernel(op_type: str, function: Function) -> Kernel:

@@ -14,7 +14,7 @@ import onnx
 from opwright._core import did_you_mean
 from opwright._core.target import Settings
 from opwright._errors import InvalidValueError, LoweringError, ProofError, file_error
-from opwright._samples import Array
+from opwright._numbers import Array
 from opwright._shapes import Shapes, shapes_of
 from opwright._writing import Guard
 from opwright.lowering.driver import check_file, opened
@@ -67,7 +67,8 @@ class Options(NamedTuple):
         if self.opset is not None and self.opset not in opsets:
             limits = f"from {opsets[0]} to {opsets[-1]}"
             raise InvalidValueError(f"expected an opset {limits}, found {self.opset!r}")
-        if not (self.tolerance is None or 0 <= self.tolerance < 1):
+        is_share = isinstance(self.tolerance, float | int) and 0 <= self.tolerance < 1
+        if not (self.tolerance is None or is_share):
             raise InvalidValueError(f"expected a tolerance from 0 to 1, found {self.tolerance!r}")
         known = [*(repair.name for repair in REPAIRS), folding.NAME]
         for name in sorted(it for it in self.skip if it not in known and not onnx.defs.has(it)):

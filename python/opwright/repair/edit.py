@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 
-from opwright._samples import Array
+from opwright._numbers import Array
 from opwright.repair.facts import Dim, Facts, values_of
 from opwright.repair.schemas import InvalidNodeError, infer
 from opwright.repair.storage import graphs_of

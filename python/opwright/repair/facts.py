@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 import onnx_ir as ir
 
+from opwright._numbers import Array
 from opwright._runtime import RunError
-from opwright._samples import Array
 from opwright._shapes import TensorShape
 from opwright.repair.runtime import evaluate
 from opwright.repair.storage import SMALL_ELEMENTS, graphs_of

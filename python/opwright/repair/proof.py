@@ -14,9 +14,8 @@ import numpy as np
 import onnx_ir as ir
 
 from opwright._errors import ProofError
-from opwright._numbers import kind_of
+from opwright._numbers import Array, kind_of
 from opwright._runtime import RunError
-from opwright._samples import Array
 from opwright.repair.facts import RANDOM_OPS
 from opwright.repair.repairs.inputs import Batch
 from opwright.repair.result import Proof

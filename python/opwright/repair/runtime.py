@@ -12,8 +12,8 @@ import numpy as np
 import onnx
 import onnx_ir as ir
 
+from opwright._numbers import Array
 from opwright._runtime import RunError, Session
-from opwright._samples import Array
 
 # Every onnxruntime that the extra allows has kernels for this opset.
 _NEWEST_OPSET_EVALUATED = 21

@@ -18,6 +18,7 @@ import onnx_ir as ir
 
 from opwright._errors import InvalidValueError, file_error
 from opwright._output_kinds import KnownKind
+from opwright._paths import weights_place
 from opwright._writing import Output
 
 # Shape rules read constants of up to 4,096 elements.
@@ -94,12 +95,7 @@ class Storage:
         if not isinstance(tensor, ir.ExternalTensor):
             return tensor
         self.has_external_data = True
-        folder, location = self._source.absolute().parent, tensor.location
-        # In a download cache, the model and its weights are both links into another folder.
-        target = (folder / location).resolve()
-        if target.parent == self._source.resolve().parent:
-            folder, location = target.parent, target.name
-        return _external(tensor, folder, location, tensor.offset)
+        return _external(tensor, *weights_place(self._source, tensor.location), tensor.offset)
 
     def _in_memory(self, tensor: ir.TensorProtocol) -> ir.TensorProtocol:
         if not isinstance(tensor, ir.ExternalTensor):

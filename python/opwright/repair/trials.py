@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from opwright._errors import InvalidValueError, ProofError
-from opwright._samples import Array, complete
+from opwright._numbers import Array
+from opwright._samples import complete
 from opwright._shapes import Shapes, shapes
 from opwright.repair.job import Job
 from opwright.repair.repairs.inputs import Batch

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from opwright._descs import DTYPE_NAMES, UNKNOWN_RANK
 from opwright._enums import DataType
 from opwright._registry import Prototype
 from opwright.codegen._cpp_literals import cpp_literal
-from opwright.codegen._dtypes import USUAL_NAMES
 from opwright.codegen._project.inference import Inference
 from opwright.codegen._project.samples import Answer, Operand, Sample
-from opwright.codegen._trace.primitives import UNKNOWN_RANK
 
 _ATTR_TYPES = {"int": "int64_t", "data_type": "int64_t", "string": "std::string"}
 
@@ -106,7 +105,7 @@ def _case(
 
 
 def _input(at: int, operand: Operand) -> CaseInput:
-    item = "float" if operand.dtype == DataType.DT_FLOAT else f"{USUAL_NAMES[operand.dtype]}_t"
+    item = "float" if operand.dtype == DataType.DT_FLOAT else f"{DTYPE_NAMES[operand.dtype]}_t"
     value = None if operand.value is None else cpp_literal(operand.value)
     return CaseInput(
         cpp_literal(operand.shape), f"ge::{operand.dtype.name}", f"value{at}", item, value

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from opwright._descs import DTYPE_NAMES
 from opwright._errors import InvalidValueError
 from opwright._registry import Prototype, Registry
-from opwright.codegen._dtypes import USUAL_NAMES
 from opwright.codegen._forms import Folder
 from opwright.codegen._oplist import oplist
 from opwright.codegen._project.dtypes import Row
@@ -106,7 +106,7 @@ def _written(
             if positions.setdefault(port.name, at) == at:
                 shapes += [(port.name, output_shape)] * (2 if port.kind == "dynamic" else 1)
     spelled = (
-        ";".join(f"{name}:{USUAL_NAMES[row[at]]}" for name, at in positions.items()) for row in rows
+        ";".join(f"{name}:{DTYPE_NAMES[row[at]]}" for name, at in positions.items()) for row in rows
     )
     dtypes = [*dict.fromkeys(spelled)][:_MAX_ENTRIES]
     attrs = zip(prototype.attrs, sample.attrs, strict=True)

@@ -18,11 +18,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import opwright._core as _core
+from opwright._descs import DTYPE_NAMES, UNKNOWN_RANK
 from opwright._enums import DataType
 from opwright._errors import DiagnosedError
 from opwright._prototype_parts import Attr, Port
 from opwright._registry import Prototype, Registry
-from opwright.codegen._dtypes import USUAL_NAMES
 
 SAMPLE_COUNT = 1_000
 MAX_RANK = 25
@@ -60,7 +60,7 @@ class Sample(NamedTuple):
 
     def described(self, prototype: Prototype) -> str:
         inputs = (
-            f"{port.name}={USUAL_NAMES[operand.dtype]}{list(operand.shape)}".replace(" ", "")
+            f"{port.name}={DTYPE_NAMES[operand.dtype]}{list(operand.shape)}".replace(" ", "")
             for port, members in zip(prototype.inputs, self.inputs, strict=True)
             for operand in members
         )
@@ -83,7 +83,7 @@ class Answer(NamedTuple):
     @property
     def is_known(self) -> bool:
         """Whether the rule took the sample, and knows some shape."""
-        return any(shape != (-2,) for shape in self.shapes or ())
+        return any(shape != UNKNOWN_RANK for shape in self.shapes or ())
 
 
 class _Endless(BaseException):
@@ -177,7 +177,7 @@ class Sampler:
                 return Answer(None, (), frozenset(lines) or re.sub(r"[^a-z]", "", str(error)))
             shapes = tuple(desc.shape for desc in descs)
             if max(map(len, shapes), default=0) <= MAX_RANK:
-                path = frozenset(lines) or len(shapes), shapes[:1] == ((-2,),)
+                path = frozenset(lines) or len(shapes), shapes[:1] == (UNKNOWN_RANK,)
                 return Answer(shapes, tuple(desc.data_type for desc in descs), path)
         return None
 
@@ -290,7 +290,7 @@ class Sampler:
             shape = (self.random.choice((0, 1, 1, 2, 2, 3, 3, 4)),)
         items = (self._one(kind) for _ in range(math.prod(shape)))
         if kind != "float":
-            limits = np.iinfo(USUAL_NAMES[dtype])
+            limits = np.iinfo(DTYPE_NAMES[dtype])
             items = (min(max(item, int(limits.min)), int(limits.max)) for item in items)
         return Operand(shape, dtype, tuple(items))
 
@@ -349,7 +349,7 @@ def _arguments(port: Port, members: Sequence[Operand]) -> object:
     found = [
         _core.TensorDesc(it.shape, it.dtype, "ND")
         if it.value is None
-        else np.array(it.value, USUAL_NAMES[it.dtype]).reshape(it.shape)
+        else np.array(it.value, DTYPE_NAMES[it.dtype]).reshape(it.shape)
         for it in members
     ]
     return found if port.kind == "dynamic" else next(iter(found), None)

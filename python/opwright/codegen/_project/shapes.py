@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from opwright._descs import UNKNOWN_RANK
 from opwright._registry import Prototype
 from opwright.codegen._project.samples import Answer, Operand, Sample, Sampler, Shape
-from opwright.codegen._trace.primitives import UNKNOWN_RANK, Desc, Undecided, Unknown
+from opwright.codegen._trace.primitives import Desc, Undecided, Unknown
 from opwright.codegen._trace.program import ListOf, Parameter, Program, Untraceable, Var
 from opwright.codegen._trace.running import Machine, Refused
 

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any, NamedTuple, NoReturn
 
+from opwright._descs import UNKNOWN_RANK
+
 CHOICE, OR, AND, COMPARISON, SUM, PRODUCT, UNARY, ATOM = range(8)
 """How tightly C++ binds."""
-UNKNOWN_RANK = (-2,)
 
 
 class Undecided(Exception):

@@ -53,7 +53,7 @@ def trace(
     """`items` has the `item_type` of each input. Raises `Untraceable`."""
     if _attrs_of(declaration.prototype) != _attrs_of(prototype):
         raise Untraceable("was written for other attrs")
-    classes = declaration._classes
+    classes = declaration.classes
     try:
         tracer = Tracer(declaration.descriptor.infer_func, _ge.TensorDesc in classes.values())
         parameters = parameters_of(prototype, tracer.variables)
@@ -65,7 +65,7 @@ def trace(
                 tracer.constants[parameters[at].variable] = value
                 parameters.append(Parameter(value, "constant", at))
         outputs = [_PORT_TYPES[port.kind] for port in prototype.outputs]
-        return Program.of(parameters, tracer.rule(outputs, declaration._returns_tuple))
+        return Program.of(parameters, tracer.rule(outputs, declaration.returns_tuple))
     except RecursionError:
         raise Untraceable("is nested too deeply") from None
 

@@ -8,7 +8,7 @@ from opwright._rules import Rule
 from opwright.codegen._escape import cpp_name, distinct_names
 from opwright.codegen.op_yaml.cpp_functions import Function, cpp_functions
 from opwright.codegen.op_yaml.faults import Faults, quoted
-from opwright.codegen.op_yaml.model import Entry, Tree
+from opwright.codegen.op_yaml.model import Entry, Tree, api_class_names
 from opwright.codegen.op_yaml.rules import API_INCOMPLETE
 from opwright.codegen.op_yaml.signatures import Parameter, parameters_of, spell_parameters
 
@@ -60,7 +60,7 @@ class ApiLayer:
         self.tree = tree
         self._faults = faults
         self._incomplete = Rule(API_INCOMPLETE.name, incomplete, API_INCOMPLETE.doc)
-        self.class_names = tree.api_class_names()
+        self.class_names = api_class_names(tree)
         self.cpp_functions = cpp_functions(tree, faults)
         self._functions_by_op = {function.op.name: function for function in self.cpp_functions}
         self.methods = self._callees(tree.tensor_methods, is_method=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from opwright.codegen.op_yaml.fallbacks import Fallbacks
 from opwright.codegen.op_yaml.faults import Faults, listed, quoted
 from opwright.codegen.op_yaml.limits import MAX_OVERLOADS
-from opwright.codegen.op_yaml.model import DEVICES, Entry, Op, Tree
+from opwright.codegen.op_yaml.model import DEVICES, Entry, Op, Tree, all_ops
 from opwright.codegen.op_yaml.nodes import Node, Section
 from opwright.codegen.op_yaml.rules import API_KEYWORD_ONLY, API_UNKNOWN_NAME, YAML_INVALID_VALUE
 
@@ -28,7 +28,7 @@ class ApiLoader:
     ) -> None:
         """`is_lost` says whether an op of that name may stand in a file that was refused."""
         self._tree = tree
-        self._ops = tree.all_ops()
+        self._ops = all_ops(tree)
         self._fallbacks = fallbacks
         self._is_lost = is_lost
         self._faults = faults

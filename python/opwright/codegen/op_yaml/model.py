@@ -107,16 +107,18 @@ class Tree:
     method_docs: dict[str, str] = field(default_factory=dict)
     function_docs: dict[str, str] = field(default_factory=dict)
 
-    def all_ops(self) -> dict[str, Op]:
-        return self.func_ops | self.deprecated_ops | self.ops
 
-    def api_class_names(self) -> dict[str, str]:
-        """By op name. A tensor method's deprecated op has the prefix in its class name too."""
-        names = {name: op.class_name for name, op in self.all_ops().items()}
-        for entries in self.tensor_methods.values():
-            for name in (entry.op.name for entry in entries if "deprecated" in entry.op.name):
-                names[name] = class_name_of(name) + ("_" if name.endswith("_") else "")
-        return names
+def all_ops(tree: Tree) -> dict[str, Op]:
+    return tree.func_ops | tree.deprecated_ops | tree.ops
+
+
+def api_class_names(tree: Tree) -> dict[str, str]:
+    """By op name. A tensor method's deprecated op has the prefix in its class name too."""
+    names = {name: op.class_name for name, op in all_ops(tree).items()}
+    for entries in tree.tensor_methods.values():
+        for name in (entry.op.name for entry in entries if "deprecated" in entry.op.name):
+            names[name] = class_name_of(name) + ("_" if name.endswith("_") else "")
+    return names
 
 
 def class_name_of(op_name: str) -> str:

@@ -136,7 +136,7 @@ class Control:
                 ending = self._complete(FinalCall(choice.arm(taken)), result_type)
                 return refs(self._flatten(ending, layout))
 
-        branch, condition = self._builder.native.branch, choice.condition.ref
+        branch, condition = self._builder.native.branch, choice.condition._ref
         results = self._add_node(
             "If", layout, lambda: branch(condition, lambda: arm(True), lambda: arm(False))
         )
@@ -233,7 +233,7 @@ class Control:
 
         def test(state: list[ValueRef]) -> ValueRef:
             with effects.in_subgraph():
-                return condition(builder.handles(state)).ref
+                return condition(builder.handles(state))._ref
 
         def turn(state: list[ValueRef]) -> list[ValueRef]:
             with effects.in_subgraph():

@@ -54,7 +54,7 @@ class Effects:
         history = self._history
         results = self._after([*history.last_write, *history.reads_since], add_op)
         self._history = _History(results[:1])
-        self._builder.native.keep(results[0].ref)
+        self._builder.native.keep(results[0]._ref)
         return results
 
     def _after(self, earlier: Sequence[Handle], add_op: Callable[[], list[Handle]]) -> list[Handle]:

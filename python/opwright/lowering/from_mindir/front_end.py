@@ -56,7 +56,7 @@ class FrontEnd:
             (f"{name}:{index}", list(leaves(values[self._nodes[name].name]))[index])
             for name, index in selected
         ] or [(f"output_{n}", it) for n, it in enumerate(leaves(walk.look_up(main.output, values)))]
-        return [(name, builder.handle(walk.effects.read(value)).ref) for name, value in results]
+        return [(name, builder.handle(walk.effects.read(value))._ref) for name, value in results]
 
 
 def _flat_inputs(main: Function) -> list[tuple[str, TensorDesc]]:

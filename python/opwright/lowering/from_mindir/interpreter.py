@@ -11,6 +11,7 @@ import numpy as np
 from opwright._arrays import numpy_dtype
 from opwright._core import TensorDesc
 from opwright._core.lowering import ValueRef
+from opwright._descs import UNKNOWN_RANK
 from opwright._enums import DataType
 from opwright._progress import Progress
 from opwright.lowering import converters
@@ -31,7 +32,7 @@ from opwright.lowering.from_mindir.values import (
     descs_of,
     unpack,
 )
-from opwright.lowering.handle import UNKNOWN_RANK, Builder, Handle, op, refs
+from opwright.lowering.handle import Builder, Handle, op, refs
 from opwright.lowering.refusal import (
     InvalidNodeError,
     LimitError,
@@ -180,7 +181,7 @@ class Interpreter:
         call.inputs = [self.effects.read(value) for value in inputs]
         results = _lower(call, lowering and _as_declared(lowering))
         for index, result in enumerate(results[: len(declared)]):
-            self.builder.native.name_tensor(f"{node.label}:{index}", result.ref)
+            self.builder.native.name_tensor(f"{node.label}:{index}", result._ref)
         return unpack(iter(results), node.type)
 
     def _write(self, call: Call, lowering: Lowering | None, inputs: list[Any]) -> Any:
@@ -201,8 +202,8 @@ def _lower(call: Call, lowering: Lowering | None) -> list[Handle]:
             raise UnsupportedOpError
         return refs(outputs_of(lowering, call))
 
-    builder, declared = call.builder, [*call.declared, None][: call.output_count]
-    inputs = refs(call.handles())
+    builder, declared = call._builder, [*call.declared, None][: call.output_count]
+    inputs = refs(call._handles())
     return builder.handles(builder.native.node(call.op_type, call.name, inputs, declared, outputs))
 
 

@@ -37,8 +37,8 @@ def custom(op_type: str) -> Lowering:
     """Under a prototype, MindSpore's notes on the op are left out: each would get a warning."""
 
     def lower(call: Call) -> list[Handle]:
-        if op_type in call.builder.registry:
-            unwanted = _BOOKKEEPING - call.builder.signature(op_type).attrs.keys()
+        if op_type in call._builder.registry:
+            unwanted = _BOOKKEEPING - call._builder.signature(op_type).attrs.keys()
             call = replace(call, attrs={k: v for k, v in call.attrs.items() if k not in unwanted})
         return Custom(op_type)(call)
 
@@ -57,14 +57,14 @@ def _shape_of(x: Handle) -> Handle:
 
 def _all_axes(x: Handle) -> Handle:
     if x.has_rank:
-        return x.builder.handle(np.arange(x.rank, dtype=np.int64))
+        return x._builder.handle(np.arange(x.rank, dtype=np.int64))
     return op("Range", np.int32(0), op("Rank", x), np.int32(1))
 
 
 def _typed(call: Call, value: Any, dtype: np.dtype[Any]) -> Handle:
     if isinstance(value, int | float):
-        return call.builder.handle(np.array(value).astype(dtype))
-    return call.builder.handle(value).cast(dtype)
+        return call.handle(np.array(value).astype(dtype))
+    return call.handle(value).cast(dtype)
 
 
 def with_scalars(row: Row, *indices: int) -> Lowering:
@@ -91,7 +91,7 @@ def comparing(row: Row) -> Lowering:
 
     def lower(call: Call) -> list[Handle]:
         operands = [
-            value if isinstance(value, int | float) else call.builder.handle(value).dtype
+            value if isinstance(value, int | float) else call.handle(value).dtype
             for value in call.inputs
         ]
         dtype = np.result_type(*operands)
@@ -106,7 +106,7 @@ def reducing(op_type: str, *, skip_mode: bool = False) -> Lowering:
 
     def lower(call: Call) -> list[Handle]:
         x, axes = call.tensor(1).cast(_result_dtype(call)), call.input(2)
-        if axes is None or call.builder.handle(axes).desc.shape == (0,):
+        if axes is None or call.handle(axes).desc.shape == (0,):
             if skip_mode and call.input(4) is not None and converters.boolean(call.constant(4)):
                 return [x]
             axes = _all_axes(x)
@@ -222,7 +222,7 @@ def make_range(call: Call) -> list[Handle]:
 
 def sequence_len(call: Call) -> Handle:
     members = call.input(1)
-    return call.builder.handle(len(members)) if isinstance(members, tuple) else op("Size", members)
+    return call.handle(len(members)) if isinstance(members, tuple) else op("Size", members)
 
 
 def unstack(call: Call) -> list[Handle]:
@@ -242,7 +242,7 @@ def broadcast_to(call: Call) -> Handle:
             op("GatherV2", own, x.axis(axis), 0) if isinstance(size, int) and size == -1 else size
             for axis, size in enumerate(sizes, -len(sizes))
         ]
-    return op("BroadcastTo", x, call.builder.handle(sizes))
+    return op("BroadcastTo", x, call.handle(sizes))
 
 
 def pad_v3(call: Call) -> Handle:

@@ -40,8 +40,8 @@ def _channels_first_order(layout: str) -> list[int]:
 
 
 def to_channels_first(x: Array, layout: str) -> Array:
-    return x.transpose(_channels_first_order(layout))
+    return np.transpose(x, _channels_first_order(layout))
 
 
 def from_channels_first(x: Array, layout: str) -> Array:
-    return x.transpose(np.argsort(_channels_first_order(layout)))
+    return np.transpose(x, np.argsort(_channels_first_order(layout)))

@@ -86,7 +86,8 @@ def _spread(x: Array, weight: Array, window: list[Slide], groups: int) -> Array:
     for tap, index in enumerate(tap_slices(reach)):
         y[index] += shares[:, :, tap]
     inside = [slice(slide.before, slide.before + slide.size) for slide in window]
-    return y[(slice(None), slice(None), *inside)]
+    crop = (slice(None), slice(None), *inside)
+    return y[crop]
 
 
 @arithmetic("Conv2DTranspose Conv3DTranspose")

@@ -60,7 +60,7 @@ def gather_nd(x: Array, indices: Array, *, negative_index_support: bool) -> Arra
 def scatter_elements(
     data: Array, indices: Array, updates: Array, *, axis: int, reduction: str
 ) -> Array:
-    y = data.copy()
+    y: Array = data.copy()
     if reduction == "none":
         y[_along_axis(indices, axis)] = updates
     else:
@@ -78,7 +78,7 @@ def scatter_nd(indices: Array, x: Array, shape: Array) -> Array:
 
 @exact("ScatterNdUpdate TensorScatterUpdate")
 def scatter_nd_update(var: Array, indices: Array, updates: Array) -> Array:
-    y = var.copy()
+    y: Array = var.copy()
     y[_coordinates(indices)] = updates
     return y
 

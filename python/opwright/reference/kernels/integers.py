@@ -5,7 +5,7 @@ A float64 holds only 53 bits, so these steps use Python's integers, which have n
 
 import numpy as np
 
-from opwright.reference.dtypes import DType
+from opwright._numbers import DType
 from opwright.reference.kernel import Array
 
 

@@ -76,8 +76,8 @@ def transposed_batch_matmul(
     y = _product(x1.transpose(perm_x1 or same), x2.transpose(perm_x2 or same), bias, False, False)
     y = y.transpose(perm_y or same)
     if batch_split_factor > 1:
-        return y.reshape(len(y), batch_split_factor, -1).swapaxes(0, 1)
-    return y
+        y = y.reshape(len(y), batch_split_factor, -1).swapaxes(0, 1)
+    return np.asarray(y)
 
 
 register(

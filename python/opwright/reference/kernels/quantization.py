@@ -3,7 +3,7 @@
 import numpy as np
 
 from opwright._arrays import numpy_dtype
-from opwright.reference.dtypes import DType
+from opwright._numbers import DType
 from opwright.reference.kernel import Array, arithmetic
 from opwright.reference.kernels.axes import along
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from opwright.reference.kernel import Array, arithmetic
 
-#: Takes the input's share of the gates, the recurrent weights and bias, and the states.
+# Takes the input's share of the gates, the recurrent weights and bias, and the states.
 _Step = Callable[[Array, Array, Array, list[Array]], list[Array]]
 
 

@@ -64,7 +64,7 @@ def as_strided(x: Array, size: Array, stride: Array, storage_offset: Array) -> A
 def change_format(src: Array, *, src_format: str, dst_format: str) -> Array:
     """Between plain layouts the axes move. A blocked layout keeps the origin shape."""
     if len(src_format) == src.ndim and sorted(src_format) == sorted(dst_format):
-        return src.transpose([src_format.index(letter) for letter in dst_format])
+        return np.transpose(src, [src_format.index(letter) for letter in dst_format])
     return src
 
 
@@ -89,11 +89,8 @@ def space_to_batch(x: Array, block_shape: Array, paddings: Array) -> Array:
     blocks = ints(block_shape)
     rest = x.ndim - 1 - len(blocks)
     x = np.pad(x, [(0, 0), *paddings.reshape(-1, 2).tolist(), *[(0, 0)] * rest])
-    phases = [
-        x[(slice(None), *map(slice, offsets, x.shape[1:], blocks))]
-        for offsets in np.ndindex(blocks)
-    ]
-    return np.concatenate(phases)
+    phases = ((slice(None), *map(slice, at, x.shape[1:], blocks)) for at in np.ndindex(blocks))
+    return np.concatenate([x[phase] for phase in phases])
 
 
 register(

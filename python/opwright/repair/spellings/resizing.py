@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import onnx_ir as ir
 
+from opwright._numbers import Array
 from opwright._runtime import RunError
-from opwright._samples import Array
 from opwright.repair.edit import Declined, Edit
 from opwright.repair.runtime import evaluate
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import onnx_ir as ir
 
-from opwright._samples import Array
+from opwright._numbers import Array
 from opwright.repair.edit import Declined, Edit
 
 FOURIER = ("DFT", "STFT")
@@ -20,7 +20,7 @@ def _basis(length: int, *, onesided: bool, inverse: bool = False) -> Array:
     bins = np.arange(length // 2 + 1 if onesided else length)
     angles = 2 * np.pi * (np.outer(bins, np.arange(length)) % length) / length
     cos, sin = np.cos(angles).round(15), np.sin(angles).round(15) * (1 if inverse else -1)
-    basis = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1, 3)
+    basis: Array = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1, 3)
     return basis / length if inverse else basis
 
 
