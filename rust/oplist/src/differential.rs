@@ -150,6 +150,36 @@ fn the_quick_decoder_takes_clean_entries_in_any_style_and_order() {
     }
 }
 
+#[test]
+fn an_entry_that_is_cut_short_is_not_taken_and_leaves_no_trace() {
+    let (mut decoder, mut entry) = (quick::Decoder::default(), Entry::default());
+    for style in STYLES {
+        let texts = SEEDS.map(|seed| laid_out(seed, style).concat());
+        for (number, cut) in texts.iter().enumerate() {
+            let next = &texts[(number + 1) % texts.len()];
+            let expected = reader::decode(next.as_bytes(), &Default::default()).unwrap();
+            // Each seventh place keeps the test quick. The styles move the tokens about.
+            for length in (0..cut.len()).rev().step_by(7) {
+                let cut = &cut[..length];
+                assert!(decoder.decode(cut.as_bytes(), &mut entry).is_none(), "{cut}");
+                entry.op_type = decoder.decode(next.as_bytes(), &mut entry).expect(cut).0.into();
+                assert_eq!((&entry, &decoder.found[..]), (&expected, &[][..]), "{cut}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_long_shape_does_not_keep_its_slot_on_the_heap() {
+    let (mut decoder, mut entry) = (quick::Decoder::default(), Entry::default());
+    for (shape, is_long) in [("[1, 2, 3, 4, 5, 6]", true), ("[1, 2]", false)] {
+        let tensor = format!(r#"{{"format": "ND", "shape": {shape}, "type": "float"}}"#);
+        let text = format!(r#"{{"op": "P", "input_desc": [{tensor}]}}"#);
+        decoder.decode(text.as_bytes(), &mut entry).unwrap();
+        assert_eq!(entry.inputs[0].desc.shape.spilled(), is_long);
+    }
+}
+
 /// With the keys of each object in an order of their own.
 fn shuffled(value: &Value, random: &mut fastrand::Rng) -> String {
     match value {

@@ -273,7 +273,8 @@ fn or_undefined<T>(spelling: Spelling<T>, undefined: T) -> Option<T> {
 
 #[inline(never)]
 fn shape(cursor: &mut Cursor, spacing: &mut Spacing, shape: &mut Shape) -> Option<()> {
-    shape.clear();
+    // Not cleared: one that has been on the heap would stay there, and keep its slot off the hot path.
+    *shape = Shape::new();
     spacing.learn_from_ints(cursor, |size| {
         if shape.len() <= MAX_RANK {
             shape.push(size);
