@@ -160,8 +160,9 @@ impl<'a> Lexer<'a> {
         loop {
             let plain = self.run(usize::MAX, |byte| ![quote, b'\\', b'\n'].contains(&byte));
             bytes.extend_from_slice(plain);
-            self.at += plain.len() + 1;
-            match self.text.get(self.at - 1) {
+            let after = self.text.get(self.at + plain.len());
+            self.at += plain.len() + usize::from(after.is_some());
+            match after {
                 Some(b'\\') => {
                     let span = Span::new(self.at - 1, self.at);
                     self.escape(bytes).ok_or_else(|| fault(span, "this escape means nothing"))?;
@@ -196,5 +197,17 @@ impl<'a> Lexer<'a> {
         self.at += digits.len();
         let values = digits.iter().filter_map(|&byte| char::from(byte).to_digit(radix));
         values.reduce(|number, digit| number * radix + digit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_can_go_on_after_a_string_that_the_file_cuts_short() {
+        let mut lexer = Lexer::new(b"'abc");
+        assert_eq!(lexer.string(&mut Vec::new()).unwrap_err().message, "this string has no end");
+        assert_eq!((lexer.skip_while(|_| true), lexer.position()), (&[][..], 4));
     }
 }
