@@ -11,7 +11,7 @@ from opwright._checks import Checks
 from opwright._cli.config import Config, Configs
 from opwright._command import split_words
 from opwright._core import Diagnostic, Report, driver, printable
-from opwright._core.atc import Command, Project
+from opwright._core.atc import Command, ConfigText
 from opwright._core.target import Settings
 from opwright._errors import InvalidValueError
 from opwright._rules import UNMATCHED_ENTRY
@@ -26,7 +26,7 @@ class Entries:
             os.path.relpath(config.file) if _is_below(config.file, os.curdir) else config.file
         )
         self._folder = os.path.dirname(self._file) or os.curdir
-        self._project = Project(self._file, config.text, builds.bounds_of(self._file))
+        self._config_text = ConfigText(self._file, config.text, builds.bounds_of(self._file))
 
     def check(
         self, files: Collection[driver.File], named: list[str], checks: Checks, bare: Settings
@@ -72,7 +72,7 @@ class Entries:
         words += [] if own else [f"--model={model.replace(os.sep, '/')}"]
         start = len(self._config.text[: self._offset_of(pattern)].encode())
         key = (start, start + len(pattern.encode()))
-        command = self._project.command(key, words, checks.settings, is_whole=is_whole)
+        command = self._config_text.command(key, words, checks.settings, is_whole=is_whole)
         return self._builds.check(command, checks, bare, dim)
 
     def _offset_of(self, pattern: str) -> int:

@@ -8,7 +8,7 @@ from opwright._core.target import Settings
 __all__ = [
     "Cause",
     "Command",
-    "Project",
+    "ConfigText",
     "Script",
     "all_codes",
     "explain_code",
@@ -51,10 +51,10 @@ class Script:
     def merge(self, reports: Sequence[Report]) -> Report: ...
 
 @final
-class Project:
+class ConfigText:
     def __new__(
         cls, path: str | PathLike[str], content: str, within: str | PathLike[str]
-    ) -> Project: ...
+    ) -> ConfigText: ...
     def command(
         self, key: tuple[int, int], words: Sequence[str], settings: Settings, *, is_whole: bool
     ) -> Command: ...

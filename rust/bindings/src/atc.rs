@@ -16,7 +16,7 @@ use crate::target::Settings;
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyCommand>()?;
     module.add_class::<crate::script::PyScript>()?;
-    module.add_class::<crate::script::PyProject>()?;
+    module.add_class::<crate::script::PyConfigText>()?;
     crate::explain::populate(module)?;
     module.add_function(wrap_pyfunction!(flag_names, module)?)?;
     module.add_function(wrap_pyfunction!(obstacle_kinds, module)?)?;

@@ -56,15 +56,15 @@ impl PyScript {
 }
 
 /// The text of a project's config, which gives flags to models.
-#[pyclass(name = "Project", module = "opwright._core.atc", frozen)]
-pub struct PyProject {
+#[pyclass(name = "ConfigText", module = "opwright._core.atc", frozen)]
+pub struct PyConfigText {
     text: Arc<Text>,
     folder: PathBuf,
     within: PathBuf,
 }
 
 #[pymethods]
-impl PyProject {
+impl PyConfigText {
     #[new]
     fn new(path: PathBuf, content: String, within: PathBuf) -> Self {
         let text = Arc::new(Text::new(&path.to_string_lossy(), content));
