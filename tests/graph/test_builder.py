@@ -114,6 +114,8 @@ def test_shapes_flow_through_small_values():
         (lambda x: ops.Reluu(x), KeyError, "`Relu`"),
         (lambda x: ops.Relu(x, x), TypeError, "takes 1 input, but 2"),
         (lambda x: ops.Relu(x, x=x), TypeError, "given twice"),
+        (lambda x: ops.Elu(x, alpha=1.0, alpha_=2.0), TypeError, "`alpha` of Elu is given twice"),
+        (lambda x: ops.If(True, [x], abs, abs, then_branch=abs), TypeError, "given twice"),
         (lambda x: ops.Add(x), ow.InferenceError, "`x2` is missing"),
         (lambda x: ops.Cast(x), ow.InferenceError, "`dst_type` is missing"),
         (lambda x: ops.SoftmaxV2(x, axis=[0]), TypeError, "`axes`"),

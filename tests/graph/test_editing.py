@@ -203,3 +203,32 @@ def test_a_pickle_of_another_version_says_so():
     restore, (data, *rest) = store.__reduce__()
     with pytest.raises(ow.Error, match="another version"):
         restore(data[:-1], *rest)
+
+
+def test_results_without_a_net_output_follow_their_ports():
+    graph, x = with_input(4)
+    node = graph.add("Mine", [x], outputs=["a"]).create_dynamic_output("y", 2)
+    graph.outputs = [node.output("y1"), node.output("a"), x]
+    graph.remove(graph.node("Node_Output"))
+    node.create_dynamic_output("z", 2, 0).create_dynamic_output("y", 1)
+    assert graph.outputs == [node.output("a"), x]
+    assert ow.check(graph).op_count == 2
+
+
+def test_a_refused_list_of_values_changes_nothing():
+    graph, x = with_input(4)
+    total = ops.AddN([x, x, x]).node
+    inner = graph.subgraph("inner").input("z", desc(4))
+    with pytest.raises(ValueError, match="is in graph `inner`"):
+        graph.outputs = [1.0, inner]
+    with pytest.raises(ValueError, match="is in graph `inner`"):
+        total.set_input("x", [x, inner])
+    assert (graph.nodes, total.inputs, total.attrs["N"]) == ([x.node, total], [x, x, x], 3)
+
+
+def test_a_long_double_is_a_float_as_an_attr():
+    graph = ow.Graph()
+    graph.attrs["scales"] = [np.longdouble(1.5)]
+    assert graph.attrs["scales"] == [1.5]
+    with pytest.raises(TypeError, match="expected a number, string"):
+        graph.attrs["phase"] = np.clongdouble(1j)

@@ -26,6 +26,15 @@ def test_inputs_and_outputs_keep_their_names(tmp_path, file):
     assert [result.tolist() for result in results] == [[2], [0, 2], [7], [-1]]
 
 
+def test_an_output_keeps_its_name_for_as_long_as_it_is_one(tmp_path):
+    graph = ow.lower(write_model(tmp_path, NAMED))
+    before = graph.named_outputs
+    graph.targets = [graph.node("act")]
+    assert list(graph.named_outputs.items()) == list(before.items())
+    graph.outputs = [before["k"], graph.inputs[0], before["last"]]
+    assert graph.named_outputs == {"k": before["k"], "last": before["last"]}
+
+
 def test_a_summary_names_outputs_as_the_model_does(tmp_path, cli):
     summary = json.loads(cli("show", write_model(tmp_path, NAMED), "--format=json").out)
     assert [port["name"] for port in summary["outputs"]] == ["logits", "twin", "last", "k"]

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::buffer::bytes_from_py;
-use crate::desc::PyTensorDesc;
+use crate::desc::{PyTensorDesc, desc_from_py};
 use crate::enums::{dtype_from_py, dtype_to_py, is_data_type_member, is_numpy_dtype};
 use crate::errors::{InvalidValueError, invalid_type, invalid_value};
 use crate::tensor::{PyTensor, literal_from_py, tensor_from_py};
@@ -105,6 +105,7 @@ fn read(value: &Bound<PyAny>, depth: usize) -> PyResult<AttrValue> {
 }
 
 fn own_type(value: &Bound<PyAny>, list_depth: usize) -> PyResult<AttrType> {
+    let refusal = || invalid_type("a number, string, dtype, tensor or list", value);
     Ok(if value.is_instance_of::<PyBool>() {
         AttrType::Bool
     } else if value.is_instance_of::<PyInt>() {
@@ -130,9 +131,14 @@ fn own_type(value: &Bound<PyAny>, list_depth: usize) -> PyResult<AttrType> {
         // Of NumPy's values, only scalars can be hashed.
         AttrType::Tensor
     } else if value.hasattr("__array__")? && value.hasattr("item")? {
-        own_type(&value.call_method0("item")?, list_depth)?
+        match value.call_method0("item")? {
+            item if !item.hasattr("__array__")? => own_type(&item, list_depth)?,
+            // Python has no type for a long double, real or complex, so that is its own item.
+            item if item.hasattr("as_integer_ratio")? => AttrType::Float,
+            _ => return Err(refusal()),
+        }
     } else {
-        return Err(invalid_type("a number, string, dtype, tensor or list", value));
+        return Err(refusal());
     })
 }
 
@@ -234,8 +240,7 @@ fn text(value: &Bound<PyAny>) -> PyResult<Name> {
 }
 
 fn desc(value: &Bound<PyAny>) -> PyResult<TensorDesc> {
-    let desc = value.cast::<PyTensorDesc>().map_err(|_| invalid_type("a TensorDesc", value))?;
-    Ok(desc.get().0.clone())
+    desc_from_py(value).cloned()
 }
 
 fn named(value: &Bound<PyAny>, depth: usize) -> PyResult<NamedAttrs> {

@@ -81,7 +81,7 @@ impl Graph {
     }
 
     /// Adds an empty subgraph under a free name, such as `then_branch_3`.
-    pub fn add_body_like(&mut self, stem: &str) -> BodyId {
+    pub(crate) fn add_body_like(&mut self, stem: &str) -> BodyId {
         let mut name = member_name(&format!("{stem}_"), self.bodies.len());
         while self.has_subgraph(&name) {
             name.push('_');
@@ -113,7 +113,7 @@ impl Graph {
         Ok(self.add_body(name))
     }
 
-    pub fn has_subgraph(&self, name: &str) -> bool {
+    pub(crate) fn has_subgraph(&self, name: &str) -> bool {
         self.body_names.get(name).is_some_and(|&count| count > 0)
     }
 
@@ -131,7 +131,7 @@ impl Graph {
     }
 
     /// Every subgraph below a body, however deep, in the order in which they were added.
-    pub fn bodies_below(&self, body: BodyId) -> Vec<BodyId> {
+    pub(crate) fn bodies_below(&self, body: BodyId) -> Vec<BodyId> {
         // Those that no node holds yet belong to the root too.
         if body == BodyId::ROOT {
             return self.bodies().skip(1).map(|(id, _)| id).collect();

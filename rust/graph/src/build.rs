@@ -80,11 +80,6 @@ impl<'p> Draft<'p> {
         self.node.name = name.into();
     }
 
-    /// Makes room for the inputs, since a node keeps whatever it has to spare.
-    pub fn reserve_inputs(&mut self, count: usize) {
-        self.node.inputs.reserve_exact(count);
-    }
-
     /// Adds the slot of a fixed port. Ports are fed in the prototype's order.
     #[inline]
     pub fn feed(&mut self, port: &Port, feed: Feed) {
@@ -111,7 +106,8 @@ impl<'p> Draft<'p> {
         ports: &[Port],
         feeds: impl ExactSizeIterator<Item = (usize, Feed)>,
     ) -> Result<()> {
-        self.reserve_inputs(feeds.len().max(ports.len()));
+        // Exactly, since a node keeps whatever it has to spare.
+        self.node.inputs.reserve_exact(feeds.len().max(ports.len()));
         let mut feeds = feeds.peekable();
         for (position, port) in ports.iter().enumerate() {
             let mut next = || feeds.next_if(|feed| feed.0 == position).map(|feed| feed.1);
@@ -354,13 +350,6 @@ impl<'p> Draft<'p> {
         }
         Ok(())
     }
-}
-
-/// Whether a finding should stop a line of code that adds a node: any error, and the warnings that
-/// are mild only in a file that is known to work.
-pub fn is_mistake(found: &Diagnostic) -> bool {
-    const MISTAKES: [&str; 3] = ["attr-type", "doubtful-inputs", "output-mismatch"];
-    found.is_error() || MISTAKES.contains(&&*found.rule)
 }
 
 /// Whether a slot is that port, or a member of it.

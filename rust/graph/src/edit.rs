@@ -1,15 +1,21 @@
 //! Edits that keep descs, results and subgraph bindings in step with the edges.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use opwright_ir::{Attr, AttrValue, Format, TensorDesc};
+use foldhash::HashMap;
+use opwright_ir::{Attr, AttrValue, Format, Name, TensorDesc};
 use opwright_report::quoted;
 
 use crate::check::parent_slot;
 use crate::fact::without_shape;
-use crate::{BodyId, Graph, GraphError, Input, Node, NodeId, Result, Stage, ValueId, member_name};
+use crate::{
+    BodyId, Graph, GraphError, Input, Node, NodeId, OUTPUT_NAME, Result, Stage, ValueId,
+    member_name,
+};
 
 pub(crate) const PARENT_INDEX: &str = "_parent_node_index";
+const NET_OUTPUT_NAME: &str = "Node_Output";
 
 impl Graph {
     /// Links an input, or unlinks it, and lets its desc follow.
@@ -95,25 +101,23 @@ impl Graph {
         self[body].net_output().map_or_else(Vec::new, |id| self[id].control_inputs().collect())
     }
 
-    /// Ends a body with a new NetOutput node, in place of the one it had.
+    /// Ends a body with a new NetOutput node, in place of the one it had. A value that stays a
+    /// result keeps the name that it had as one.
     pub fn set_results(
         &mut self,
         body: BodyId,
         outputs: &[Option<ValueId>],
         targets: &[NodeId],
     ) -> Result<()> {
-        let old = self.body(body)?.net_output();
-        outputs.iter().flatten().try_for_each(|&value| self.value(value).map(drop))?;
-        for id in outputs.iter().flatten().map(|value| value.node).chain(targets.iter().copied()) {
-            self.require_in_body(id, body)?;
-            if Some(id) == old {
-                return Err(GraphError::invalid(format!("{} cannot wait for itself", self[id])));
-            }
+        self.require_results(body, outputs.iter().flatten().copied(), targets)?;
+        let mut result_names = HashMap::<ValueId, VecDeque<Name>>::default();
+        for (name, value) in self.named_outputs(body) {
+            result_names.entry(value).or_default().push_back(name.into());
         }
-        let name = old.map_or("Node_Output", |old| self[old].name()).to_string();
-        match old {
-            Some(old) => self.remove(old)?,
-            None => self.require_free_name(body, &name)?,
+        let old = self[body].net_output();
+        let name = old.map_or(NET_OUTPUT_NAME, |old| self[old].name()).to_string();
+        if let Some(old) = old {
+            self.remove(old)?;
         }
 
         let inputs = (0..outputs.len()).map(|slot| Input::new(member_name("__input", slot)));
@@ -125,11 +129,35 @@ impl Graph {
         for (slot, &value) in outputs.iter().enumerate() {
             self.feed(value, id, slot)?;
             self[id].inputs[slot].extras = value.and_then(|value| self[value].extras.clone());
+            if let Some(name) = value.and_then(|value| result_names.get_mut(&value)?.pop_front()) {
+                let attrs = self[id].inputs[slot].attrs_mut();
+                attrs.retain(|attr| attr.name != OUTPUT_NAME);
+                attrs.push(Attr { name: OUTPUT_NAME.into(), value: AttrValue::String(name) });
+            }
         }
         targets.iter().for_each(|&target| self.link_control_unchecked(target, id));
         self[body].listed_outputs = outputs.iter().flatten().copied().collect();
         self.bind_to_parent(body);
         Ok(())
+    }
+
+    /// Fails where [`set_results`](Self::set_results) would.
+    pub(crate) fn require_results(
+        &self,
+        body: BodyId,
+        values: impl Iterator<Item = ValueId>,
+        targets: &[NodeId],
+    ) -> Result<()> {
+        let old = self.body(body)?.net_output();
+        let producers = values.map(|value| self.value(value).map(|_| value.node));
+        for id in producers.chain(targets.iter().copied().map(Ok)) {
+            let id = id?;
+            self.require_in_body(id, body)?;
+            if Some(id) == old {
+                return Err(GraphError::invalid(format!("{} cannot wait for itself", self[id])));
+            }
+        }
+        if old.is_none() { self.require_free_name(body, NET_OUTPUT_NAME) } else { Ok(()) }
     }
 
     #[inline]

@@ -71,7 +71,7 @@ impl Graph {
 
     /// The value for a feed. A constant gets its node here.
     #[inline]
-    pub fn materialise(&mut self, body: BodyId, feed: Feed) -> Result<Option<ValueId>> {
+    pub(crate) fn materialise(&mut self, body: BodyId, feed: Feed) -> Result<Option<ValueId>> {
         match feed {
             Feed::Absent => Ok(None),
             Feed::Value(value) => Ok(Some(value)),
@@ -92,6 +92,12 @@ impl Graph {
 
     /// Makes these the results of a body, and keeps its targets.
     pub fn set_outputs(&mut self, body: BodyId, feeds: Vec<Feed>) -> Result<()> {
+        // No constant is added unless all goes well.
+        let present = feeds.iter().filter_map(|feed| match *feed {
+            Feed::Value(value) => Some(value),
+            Feed::Absent | Feed::Constant(_) => None,
+        });
+        self.require_results(body, present, &[])?;
         let values = feeds.into_iter().map(|feed| self.materialise(body, feed));
         let values = values.collect::<Result<Vec<_>>>()?;
         self.set_results(body, &values, &self.targets(body))

@@ -42,8 +42,11 @@ mod store;
 mod subgraph_slots;
 
 pub use body::{Body, MAX_SUBGRAPH_DEPTH, OUTPUT_NAME};
-pub use build::{Draft, is_mistake};
-pub use check::{Inference, check, declared_as, infer, infer_node, rules, settle, verify};
+pub use build::Draft;
+pub use check::{
+    Inference, check, declared_as, infer, infer_node, is_mistake, rules, settle, subgraph_note,
+    verify,
+};
 pub use copy::Graft;
 pub use edges::Use;
 pub use editor::{AttrOwner, Editor, Item, List, Listing};

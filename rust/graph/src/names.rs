@@ -59,7 +59,7 @@ impl Graph {
         })
     }
 
-    pub fn require_free_name(&self, body: BodyId, name: &str) -> Result<()> {
+    pub(crate) fn require_free_name(&self, body: BodyId, name: &str) -> Result<()> {
         let Some(other) = self.find(body, name) else { return Ok(()) };
         let (graph, op_type) = (quoted(&self[body].name), &self[other].op_type);
         let name = quoted(name);

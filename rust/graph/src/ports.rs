@@ -8,7 +8,7 @@ use opwright_ir::{Attr, AttrValue, Name};
 use opwright_registry::{AttrSpec, Port, Prototype};
 use opwright_report::{counted, did_you_mean, quoted};
 
-use crate::{Graph, GraphError, Input, Node, NodeId, Output, Result, Slot, SubgraphSlot};
+use crate::{Graph, GraphError, Input, Node, NodeId, Output, Result, Slot, SubgraphSlot, ValueId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Side {
@@ -58,7 +58,7 @@ pub fn member_name(port: &str, member: usize) -> Name {
 impl Node {
     /// A node as GE's factory makes it: with the fixed ports, the static subgraph slots and the
     /// default attrs of its type.
-    pub fn from_prototype(name: impl Into<Name>, prototype: &Prototype) -> Self {
+    pub(crate) fn from_prototype(name: impl Into<Name>, prototype: &Prototype) -> Self {
         let fixed = |port: &&Port| !port.is_dynamic();
         let inputs = prototype.inputs.iter().filter(fixed).map(|port| Input::of_port(port, None));
         let outputs = prototype.outputs.iter().filter(fixed).map(|port| Output::new(&*port.name));
@@ -70,7 +70,7 @@ impl Node {
         node
     }
 
-    pub fn slot_count(&self, side: Side) -> usize {
+    pub(crate) fn slot_count(&self, side: Side) -> usize {
         if side == Side::Input { self.inputs.len() } else { self.outputs.len() }
     }
 
@@ -78,7 +78,7 @@ impl Node {
         if side == Side::Input { &self.inputs[slot] } else { &self.outputs[slot] }
     }
 
-    pub fn slot_mut(&mut self, side: Side, slot: usize) -> &mut Slot {
+    pub(crate) fn slot_mut(&mut self, side: Side, slot: usize) -> &mut Slot {
         if side == Side::Input { &mut self.inputs[slot] } else { &mut self.outputs[slot] }
     }
 
@@ -268,16 +268,20 @@ impl Graph {
         Ok(())
     }
 
-    /// Makes a dynamic input ready for `count` new links, and returns its first slot. A port that
+    /// Makes a dynamic input ready for links from `sources`, and returns its first slot. A port that
     /// had no members takes its place in the prototype's order.
     pub fn make_room_for_members(
         &mut self,
         id: NodeId,
         port: &str,
-        count: usize,
+        sources: &[Option<ValueId>],
         prototype: Option<&Prototype>,
     ) -> Result<usize> {
-        let (node, side) = (self.node(id)?, Side::Input);
+        for &source in sources.iter().flatten() {
+            self.value(source)?;
+            self.require_one_body(source.node, id)?;
+        }
+        let (node, side, count) = (self.node(id)?, Side::Input, sources.len());
         let old = node.members(side, port);
         let start =
             prototype.filter(|_| old.is_empty()).map(|it| node.place_of_port(side, it, port));
@@ -328,12 +332,12 @@ impl Graph {
                 }
             }
         }
-        let node = &mut self[id];
         match side {
-            Side::Input => drop(node.inputs.splice(old, names.iter().cloned().map(Input::new))),
+            Side::Input => drop(self[id].inputs.splice(old, names.iter().cloned().map(Input::new))),
             Side::Output => {
-                node.outputs.drain(old.clone());
-                node.outputs.insert_many(old.start, names.iter().cloned().map(Output::new));
+                self.splice_listed_outputs(id, old.clone(), names.len());
+                self[id].outputs.drain(old.clone());
+                self[id].outputs.insert_many(old.start, names.iter().cloned().map(Output::new));
                 self.index_wide_uses(id);
             }
         }

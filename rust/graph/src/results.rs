@@ -1,10 +1,12 @@
 //! The results of a body as a file lists them. They count only where there is no NetOutput node.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{BodyId, Graph, ValueId};
+use crate::{BodyId, Graph, NodeId, ValueId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ListedOutputs {
@@ -54,5 +56,20 @@ impl Graph {
 
     pub fn list_output(&mut self, body: BodyId, value: ValueId) {
         self[body].listed_outputs.push(value);
+    }
+
+    /// Lets the list follow a node whose outputs in `old` are about to give way to `count` new ones.
+    pub(crate) fn splice_listed_outputs(&mut self, id: NodeId, old: Range<usize>, count: usize) {
+        let (body, end) = (self[id].body, self[id].outputs.len());
+        let positions = &self[body].listed_outputs.positions;
+        if !(old.start..end).any(|slot| positions.contains_key(&id.output(slot))) {
+            return;
+        }
+        let follow = |value: ValueId| match value.index() {
+            slot if value.node != id || slot < old.start => Some(value),
+            slot => Some(id.output(old.start + count + slot.checked_sub(old.end)?)),
+        };
+        self[body].listed_outputs =
+            self.listed_outputs(body).into_iter().filter_map(follow).collect();
     }
 }

@@ -65,7 +65,7 @@ impl Node {
     }
 
     /// The positions of the subgraph slots, in the order in which GE builds them.
-    pub fn subgraph_slots_by_name(&self) -> Vec<usize> {
+    pub(crate) fn subgraph_slots_by_name(&self) -> Vec<usize> {
         let mut slots: Vec<usize> = (0..self.subgraphs.len()).collect();
         slots.sort_by_key(|&slot| &self.subgraphs[slot].name);
         slots

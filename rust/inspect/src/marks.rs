@@ -3,15 +3,12 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
-use opwright_graph::{BodyId, Graph, NodeId};
-use opwright_report::{Diagnostic, quoted};
+use opwright_graph::{BodyId, Graph, NodeId, subgraph_note};
+use opwright_report::Diagnostic;
 
 pub(crate) fn marked_nodes(graph: &Graph, diagnostics: &[Diagnostic]) -> Vec<Option<NodeId>> {
-    // Subgraphs may reuse the names of nodes, so the checker says in a note which one it means.
-    let by_note: HashMap<_, _> = graph
-        .bodies()
-        .map(|(id, body)| (format!("in the subgraph {}", quoted(&body.name)), id))
-        .collect();
+    let by_note: HashMap<_, _> =
+        graph.bodies().map(|(id, body)| (subgraph_note(body), id)).collect();
     let by_name = OnceCell::new();
     let node_of = |diagnostic: &Diagnostic| {
         let body = diagnostic.notes.iter().find_map(|note| by_note.get(note));

@@ -1,9 +1,12 @@
 //! Plain arguments. PyO3's own conversions would raise errors that are no `opwright.Error`.
 
-use opwright_ir::Name;
+use std::sync::Arc;
+
+use opwright_ir::{Name, TensorDesc};
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyMapping, PyString};
 
+use crate::desc::desc_from_py;
 use crate::errors::{invalid_type, invalid_value};
 
 pub fn str_from_py<'a>(name: &'a Bound<PyAny>) -> PyResult<&'a str> {
@@ -24,6 +27,10 @@ pub fn count_from_py(count: &Bound<PyAny>) -> PyResult<usize> {
         true => invalid_value(format!("expected a count or position of 0 or more, found {count}")),
         false => invalid_type("an int", count),
     })
+}
+
+pub fn shared_desc_from_py(desc: &Bound<PyAny>) -> PyResult<Arc<TensorDesc>> {
+    desc_from_py(desc).cloned().map(Arc::new)
 }
 
 pub fn entries<'py>(

@@ -10,8 +10,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyInt;
 use smallvec::SmallVec;
 
-use super::arguments::{count_from_py, entries, name_from_py, str_from_py};
-use super::class::{PyGraph, desc_from_py};
+use super::arguments::{count_from_py, entries, name_from_py, shared_desc_from_py, str_from_py};
+use super::class::PyGraph;
 use super::operand::{feed_from_py, is_sequence, items};
 use super::request::Request;
 use super::value::{Place, PyValue};
@@ -126,7 +126,7 @@ impl<'py> Request<'_, 'py> {
             for desc in items(descs, "a list of descs")? {
                 draft
                     .output_descs
-                    .push((!desc.is_none()).then(|| desc_from_py(&desc)).transpose()?);
+                    .push((!desc.is_none()).then(|| shared_desc_from_py(&desc)).transpose()?);
             }
         }
         match &self.outputs {

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use opwright_check::Checker;
 use opwright_graph::{BodyId, Graph, List, NodeId, Selection, ValueId};
-use opwright_ir::TensorDesc;
 use opwright_report::counted;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use super::arguments::{optional_str_from_py, str_from_py};
+use super::arguments::{optional_str_from_py, shared_desc_from_py, str_from_py};
 use super::attrs::{AttrTable, Owner};
 use super::listing::PyListing;
 use super::node::{PyNode, node_ref_of};
@@ -20,9 +19,8 @@ use super::results::set_outputs;
 use super::store::{NodeRef, PyStore, State, resolve_registry};
 use super::value::PyValue;
 use super::{assemble, bodies, raise};
-use crate::desc::PyTensorDesc;
 use crate::enums::format_from_py;
-use crate::errors::{InferenceError, diagnosed, invalid_type};
+use crate::errors::{InferenceError, diagnosed};
 use crate::registry::{PyRegistry, check_interrupts};
 use crate::report::PyReport;
 use crate::target::Settings;
@@ -233,7 +231,7 @@ impl PyGraph {
         #[pyo3(from_py_with = str_from_py)] name: &str,
         desc: &Bound<PyAny>,
     ) -> PyResult<PyValue> {
-        let (py, desc) = (desc.py(), desc_from_py(desc)?);
+        let (py, desc) = (desc.py(), shared_desc_from_py(desc)?);
         let id =
             self.store.get().with_editor(py, |editor| editor.add_input(self.body, name, desc))?;
         Ok(self.value(py, id))
@@ -401,9 +399,4 @@ impl PyGraph {
             |node: Bound<PyAny>| node_ref_of(&node)?.within(node.py(), &self.store, self.body);
         items(nodes, "a list of nodes")?.into_iter().map(own).collect()
     }
-}
-
-pub(super) fn desc_from_py(desc: &Bound<PyAny>) -> PyResult<Arc<TensorDesc>> {
-    let desc = desc.cast::<PyTensorDesc>().map_err(|_| invalid_type("a TensorDesc", desc))?;
-    Ok(Arc::new(desc.get().0.clone()))
 }

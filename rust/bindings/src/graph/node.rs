@@ -6,9 +6,9 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::arguments::str_from_py;
+use super::arguments::{shared_desc_from_py, str_from_py};
 use super::attrs::{AttrTable, Owner};
-use super::class::{PyGraph, desc_from_py};
+use super::class::PyGraph;
 use super::listing::PyListing;
 use super::operator::PyOperator;
 use super::pickle::{Recipe, recipe};
@@ -279,7 +279,7 @@ impl PyNode {
         port: &Bound<PyAny>,
         desc: &Bound<PyAny>,
     ) -> This<'py> {
-        let (key, desc) = (key_from_py(port)?, desc_from_py(desc)?);
+        let (key, desc) = (key_from_py(port)?, shared_desc_from_py(desc)?);
         this.get().0.edit(this.py(), |graph, id| {
             let slot = graph[id].find_slot(Side::Input, &key)?;
             graph[id].inputs_mut()[slot].declare(desc);

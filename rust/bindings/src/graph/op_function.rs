@@ -150,7 +150,12 @@ fn take_keyword<'py>(
     if let Some(name) = inputs.clone().find(is_meant) {
         return request.take_input(name, value);
     } else if let Some(name) = attrs.clone().find(is_meant) {
-        return given.map_or(Ok(()), |value| request.take_attr(name, &value));
+        return given.map_or(Ok(()), |value| {
+            match request.attrs.iter().any(|it| it.name == name) {
+                true => Err(request.given_twice("attr", name)),
+                false => request.take_attr(name, &value),
+            }
+        });
     } else if let Some(name) = slots.clone().find(is_meant) {
         return request.take_subgraph(name.into(), value);
     }

@@ -69,8 +69,11 @@ pub fn set_input(
     for (source, _) in ends.iter().flatten() {
         node.meet(py, source)?;
     }
+    // Ids hold only now that all operators are in one pool.
+    let value = |(source, slot): &(NodeRef, usize)| source.current(py).id.output(*slot);
+    let sources = Vec::from_iter(ends.iter().map(|end| end.as_ref().map(value)));
     let first =
-        node.edit(py, |graph, id| graph.make_room_for_members(id, &name, ends.len(), prototype))?;
+        node.edit(py, |graph, id| graph.make_room_for_members(id, &name, &sources, prototype))?;
     (first..).zip(ends).try_for_each(|(slot, end)| link(py, node, &slot.into(), end))
 }
 

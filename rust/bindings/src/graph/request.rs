@@ -150,10 +150,7 @@ impl<'a, 'py> Request<'a, 'py> {
             return Err(UnknownNameError::new_err(message));
         };
         if self.operands.iter().any(|operand| operand.0 == position) {
-            return Err(InvalidTypeError::new_err(format!(
-                "input `{name}` of {} is given twice",
-                self.op_type
-            )));
+            return Err(self.given_twice("input", name));
         }
         self.take_at(position, operand)
     }
@@ -191,7 +188,16 @@ impl<'a, 'py> Request<'a, 'py> {
                 self.op_type
             )));
         }
+        // With no prototype, the slots are the keys of a dict.
+        if self.prototype().is_some() && self.subgraphs.iter().any(|given| given.0 == slot) {
+            return Err(self.given_twice("subgraph", &slot));
+        }
         self.subgraphs.push((slot, body));
         Ok(())
+    }
+
+    #[cold]
+    pub fn given_twice(&self, noun: &str, name: &str) -> PyErr {
+        InvalidTypeError::new_err(format!("{noun} `{name}` of {} is given twice", self.op_type))
     }
 }

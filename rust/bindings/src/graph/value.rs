@@ -9,7 +9,8 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyTuple};
 
-use super::class::{PyGraph, desc_from_py};
+use super::arguments::shared_desc_from_py;
+use super::class::PyGraph;
 use super::comparison::Comparison;
 use super::node::node_to_py;
 use super::operand::{is_number, is_sequence};
@@ -292,7 +293,7 @@ impl PyValue {
 
     #[setter]
     pub(super) fn set_desc(&self, desc: &Bound<PyAny>) -> PyResult<()> {
-        let (py, desc) = (desc.py(), desc_from_py(desc)?);
+        let (py, desc) = (desc.py(), shared_desc_from_py(desc)?);
         self.place(py)?.edit(py, |graph, id| graph.declare(id, desc))
     }
 

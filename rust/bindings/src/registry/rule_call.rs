@@ -183,7 +183,7 @@ pub fn combine_dims<'py>(
     dim_to_py(py, result)
 }
 
-/// Notes a comparison whose answer for -1 may not be that for the real size.
+/// Each method notes a comparison whose answer for -1 may not be that for the real size.
 #[pymethods]
 impl Extent {
     fn note_equality(&self, size: i64) {

@@ -7,7 +7,7 @@ use opwright_report::{Diagnostic, quoted};
 
 use super::rules::{CYCLE, DUPLICATE_NAME, REFUSED_NODE, UNLINKED_INPUT};
 use super::view::Placement;
-use crate::{BodyId, Fact, Graph, Node, NodeId, Side, ValueId};
+use crate::{Body, BodyId, Fact, Graph, Node, NodeId, Side, ValueId};
 
 /// How many nodes of a cycle its message names.
 const CYCLE_NODES_SHOWN: usize = 8;
@@ -16,8 +16,13 @@ pub(super) fn at_node(mut diagnostic: Diagnostic, graph: &Graph, node: &Node) ->
     diagnostic.node = Some(node.name().to_string());
     match node.body {
         BodyId::ROOT => diagnostic,
-        body => diagnostic.note(format!("in the subgraph {}", quoted(&graph[body].name))),
+        body => diagnostic.note(subgraph_note(&graph[body])),
     }
+}
+
+/// The note on a diagnostic about a node of this subgraph. Subgraphs may reuse the names of nodes.
+pub fn subgraph_note(body: &Body) -> String {
+    format!("in the subgraph {}", quoted(&body.name))
 }
 
 /// Adds a note for each input that a finding points at, saying where it came from.

@@ -16,10 +16,12 @@ use opwright_check::Checker;
 use opwright_registry::{Prototype, Registry};
 use opwright_report::{Diagnostic, Report, Rule};
 
+pub use blame::subgraph_note;
 pub(crate) use control::parent_slot;
 pub use control::settle;
 pub use inference::Inference;
 pub use judge::declared_as;
+pub use rules::is_mistake;
 pub(crate) use walk::Walk;
 
 use crate::{Graph, NodeId, hooks};

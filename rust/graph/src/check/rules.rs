@@ -1,6 +1,6 @@
 //! The rules that only a graph can break.
 
-use opwright_report::rules;
+use opwright_report::{Diagnostic, rules};
 
 rules! {
     /// Nodes wait for each other, along data or control edges, so none of them can run first.
@@ -42,9 +42,16 @@ rules! {
 }
 
 // Rules of the checker that a graph treats in a way of its own.
+const ATTR_TYPE: &str = "attr-type";
 pub(crate) const DOUBTFUL_INPUTS: &str = "doubtful-inputs";
 pub(crate) const KERNEL_NOT_LISTED: &str = "kernel-not-listed";
 pub(crate) const OUTPUT_MISMATCH: &str = "output-mismatch";
 pub(crate) const UNKNOWN_ATTR: &str = "unknown-attr";
 pub(crate) const UNKNOWN_OP: &str = "unknown-op";
 pub(crate) const UNLISTED_DTYPE: &str = "unlisted-dtype";
+
+/// Whether a finding should stop a line of code that adds a node: any error, and the warnings that
+/// are mild only in a file that is known to work.
+pub fn is_mistake(found: &Diagnostic) -> bool {
+    found.is_error() || matches!(&*found.rule, ATTR_TYPE | DOUBTFUL_INPUTS | OUTPUT_MISMATCH)
+}
