@@ -232,3 +232,18 @@ def test_a_long_double_is_a_float_as_an_attr():
     assert graph.attrs["scales"] == [1.5]
     with pytest.raises(TypeError, match="expected a number, string"):
         graph.attrs["phase"] = np.clongdouble(1j)
+
+
+def test_no_hook_runs_after_one_is_interrupted():
+    graph, x = with_input(4)
+    seen = []
+
+    def interrupted(node):
+        seen.append(node.name)
+        raise KeyboardInterrupt
+
+    for name in "ab":
+        ops.Relu(x, name=name).node.set_hooks(verifier=interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        graph.infer()
+    assert seen == ["a"]

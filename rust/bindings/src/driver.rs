@@ -9,7 +9,7 @@ use opwright_report::{LFS_POINTER, Report, is_lfs_pointer};
 use pyo3::prelude::*;
 
 use crate::errors::{file_error, invalid_value};
-use crate::oplist::detached;
+use crate::interrupts::detached;
 use crate::report::PyReport;
 use crate::target::Settings;
 

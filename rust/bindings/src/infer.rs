@@ -8,7 +8,8 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use crate::attr::attrs_from_py;
 use crate::desc::PyTensorDesc;
 use crate::errors::{InferenceError, diagnosed, text_from_py};
-use crate::registry::{PyRegistry, check_interrupts};
+use crate::interrupts::check_interrupts;
+use crate::registry::PyRegistry;
 use crate::tensor::tensor_from_py;
 
 #[pyfunction]

@@ -16,6 +16,7 @@ mod explain;
 mod files;
 mod graph;
 mod infer;
+mod interrupts;
 mod lowering;
 mod oplist;
 mod projects;

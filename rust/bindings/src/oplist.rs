@@ -3,11 +3,9 @@
 use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::thread;
-use std::time::{Duration, Instant};
 
 use opwright_ir::{Tensor, TensorDesc};
-use opwright_oplist::{Input, Interrupted, Run, Slot};
+use opwright_oplist::{Input, Run, Slot};
 use opwright_report::{Content, Report};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -17,7 +15,8 @@ use crate::attr::attrs_to_py;
 use crate::buffer::bytes_from_py;
 use crate::desc::PyTensorDesc;
 use crate::errors::{OpListError, diagnosed, file_error, invalid_value};
-use crate::registry::{PyRegistry, check_interrupts};
+use crate::interrupts::detached;
+use crate::registry::PyRegistry;
 use crate::report::PyReport;
 use crate::target::Settings;
 use crate::tensor::PyTensor;
@@ -113,34 +112,6 @@ impl Write for Stream {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Runs `work` without the interpreter, but for a look at its signals now and then.
-pub fn detached<T: Send>(
-    py: Python,
-    jobs: Option<NonZeroUsize>,
-    work: impl FnOnce(Run) -> Result<T, Interrupted> + Send,
-) -> PyResult<T> {
-    // Attaching waits for any other Python thread to let go, which takes up to 5 ms.
-    const POLL_INTERVAL: Duration = Duration::from_millis(50);
-    let mut interruption = None;
-    let outcome = py.detach(|| {
-        let threads =
-            jobs.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-        let mut polled = Instant::now();
-        let interruption = &mut interruption;
-        let should_stop = move || {
-            if polled.elapsed() > POLL_INTERVAL {
-                *interruption = Python::attach(check_interrupts).err();
-                polled = Instant::now();
-            }
-            interruption.is_some()
-        };
-        work(Run { threads, should_stop: Box::new(should_stop) })
-    });
-    let value =
-        outcome.map_err(|Interrupted| interruption.expect("nothing else stops the work"))?;
-    check_interrupts(py).map(|()| value)
 }
 
 #[pyclass(module = "opwright._core", frozen)]

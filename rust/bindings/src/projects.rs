@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 
 use crate::driver::{PyFile, unwrapped};
 use crate::errors::file_error;
-use crate::oplist::detached;
+use crate::interrupts::detached;
 use crate::registry::PyRegistry;
 use crate::report::{PyDiagnostic, PyReport};
 use crate::target::Settings;

@@ -12,7 +12,8 @@ use pyo3::types::PyBytes;
 
 use crate::errors::{diagnosed, file_error, invalid_value};
 use crate::graph::PyGraph;
-use crate::registry::{PyRegistry, check_interrupts};
+use crate::interrupts::check_interrupts;
+use crate::registry::PyRegistry;
 use crate::report::PyReport;
 
 import_exception!(opwright._errors, DiagnosedError);

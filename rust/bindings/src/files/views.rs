@@ -9,7 +9,8 @@ use pyo3::prelude::*;
 
 use crate::errors::invalid_value;
 use crate::graph::PyGraph;
-use crate::registry::{PyRegistry, check_interrupts};
+use crate::interrupts::check_interrupts;
+use crate::registry::PyRegistry;
 use crate::report::PyReport;
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {

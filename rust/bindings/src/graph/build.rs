@@ -18,7 +18,7 @@ use super::value::{Place, PyValue};
 use super::{bodies, hooks, raise};
 use crate::enums::format_from_py;
 use crate::errors::{InferenceError, diagnosed};
-use crate::registry::check_interrupts;
+use crate::interrupts::check_interrupts;
 use crate::tensor::literal_from_py;
 
 impl<'py> Request<'_, 'py> {

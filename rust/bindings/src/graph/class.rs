@@ -21,7 +21,8 @@ use super::value::PyValue;
 use super::{assemble, bodies, raise};
 use crate::enums::format_from_py;
 use crate::errors::{InferenceError, diagnosed};
-use crate::registry::{PyRegistry, check_interrupts};
+use crate::interrupts::check_interrupts;
+use crate::registry::PyRegistry;
 use crate::report::PyReport;
 use crate::target::Settings;
 

@@ -13,7 +13,8 @@ use super::node::PyNode;
 use super::operand::items;
 use crate::desc::PyTensorDesc;
 use crate::errors::{invalid_type, invalid_value};
-use crate::registry::{PyRegistry, keep_interruption};
+use crate::interrupts::{is_interrupted, keep_interruption};
+use crate::registry::PyRegistry;
 
 /// A verifier, a shape rule and a format rule.
 pub type Functions<'py> = [Option<Bound<'py, PyAny>>; 3];
@@ -92,6 +93,9 @@ impl PythonHook {
 
 impl Hook for PythonHook {
     fn run(&self, scratch: Graph, node: NodeId) -> Result<Graph, String> {
+        if is_interrupted() {
+            return Err("the check was interrupted".into());
+        }
         Python::attach(|py| {
             self.call(py, scratch, node).map_err(|error| {
                 let name = self.function.bind(py).getattr("__name__");

@@ -19,7 +19,7 @@ use super::{hooks, ports, raise};
 use crate::attr::attrs_to_py;
 use crate::desc::PyTensorDesc;
 use crate::errors::{InferenceError, diagnosed, invalid_type};
-use crate::registry::check_interrupts;
+use crate::interrupts::check_interrupts;
 use crate::tensor::PyTensor;
 
 type Any<'py> = Bound<'py, PyAny>;

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 
 use super::model::Flags;
 use super::onnx::Hooks;
-use crate::oplist::detached;
+use crate::interrupts::detached;
 use crate::report::PyReport;
 use crate::target::Settings;
 use crate::workers::without_python;

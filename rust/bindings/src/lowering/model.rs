@@ -19,7 +19,8 @@ use super::onnx::Hooks;
 use crate::atc::PyCommand;
 use crate::errors::{diagnosed, file_error, text_from_py};
 use crate::graph::PyGraph;
-use crate::registry::{PyRegistry, check_interrupts};
+use crate::interrupts::check_interrupts;
+use crate::registry::PyRegistry;
 use crate::report::PyReport;
 use crate::target::Settings;
 

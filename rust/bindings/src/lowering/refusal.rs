@@ -6,7 +6,7 @@ use pyo3::exceptions::PyException;
 use pyo3::import_exception;
 use pyo3::prelude::*;
 
-use crate::registry::{check_interrupts, keep_interruption};
+use crate::interrupts::{check_interrupts, keep_interruption};
 use crate::workers::ask_for_python;
 
 import_exception!(opwright._errors, Error);

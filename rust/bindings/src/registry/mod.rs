@@ -18,7 +18,6 @@ use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 
 use self::prototype::PyPrototype;
-pub use self::python_rule::{check_interrupts, keep_interruption};
 use crate::errors::invalid_value;
 
 pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {

@@ -1,7 +1,5 @@
 //! A Python function as a shape rule.
 
-use std::cell::RefCell;
-
 use opwright_ir::{AttrType, AttrValue, DataType, TensorDesc};
 use opwright_registry::{
     AttrSpec, ForeignRule, Objection, Op, Outcome, Outputs, PortKind, Prototype, Stop,
@@ -12,23 +10,10 @@ use pyo3::prelude::*;
 use super::rule_call::{Call, input_to_py};
 use crate::attr::attr_to_py;
 use crate::desc::PyTensorDesc;
+use crate::interrupts::{is_interrupted, keep_interruption};
 use crate::workers::ask_for_python;
 
-thread_local! {
-    /// An exception that is no fault of a rule, such as `KeyboardInterrupt`, on its way past Rust.
-    static INTERRUPTION: RefCell<Option<PyErr>> = const { RefCell::new(None) };
-}
-
-/// Raises what interrupted a Python rule on this thread, or else any pending signal. It must follow
-/// every call that may have run shape rules.
-pub fn check_interrupts(py: Python) -> PyResult<()> {
-    INTERRUPTION.take().map_or_else(|| py.check_signals(), Err)
-}
-
-/// Holds `error` for [`check_interrupts`]. Until then, no Python rule runs on this thread.
-pub fn keep_interruption(error: PyErr) {
-    INTERRUPTION.set(Some(error));
-}
+const INTERRUPTED: Stop = Stop::Unknown("the check was interrupted");
 
 /// Calls `function(inputs, attrs)` with a list of each, in the prototype's order.
 pub struct PythonRule {
@@ -67,10 +52,6 @@ impl PythonRule {
     }
 
     fn infer_attached(&self, py: Python, op: &Op, outputs: &mut Outputs) -> Outcome {
-        const INTERRUPTED: Stop = Stop::Unknown("the check was interrupted");
-        if !ask_for_python() || INTERRUPTION.with_borrow(Option::is_some) {
-            return Err(INTERRUPTED);
-        }
         if op.inputs().any(|input| !input.desc().has_logical_shape()) {
             return Err(Stop::Unknown("an input has a blocked shape and no origin shape"));
         }
@@ -111,6 +92,9 @@ impl PythonRule {
 
 impl ForeignRule for PythonRule {
     fn infer(&self, op: &Op, outputs: &mut Outputs) -> Outcome {
+        if !ask_for_python() || is_interrupted() {
+            return Err(INTERRUPTED);
+        }
         Python::attach(|py| self.infer_attached(py, op, outputs))
     }
 }
