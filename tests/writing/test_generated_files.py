@@ -7,12 +7,12 @@ import re
 from pathlib import Path
 
 import pytest
-from support.machine import with_slashes
 from hypothesis import given
 from hypothesis import strategies as st
 
 import opwright as ow
 from opwright import codegen
+from support.machine import with_slashes
 from support.weights import contents
 
 TREE = Path(__file__).parents[2] / "examples/op_yaml"
