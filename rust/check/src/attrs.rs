@@ -1,5 +1,7 @@
 //! The attrs of an op against those of its prototype.
 
+use std::cell::LazyCell;
+
 use opwright_ir::{Attr, AttrType, OpView, Part, Site, same_name};
 use opwright_registry::{AttrSpec, Prototype};
 use opwright_report::{did_you_mean, quoted, rules};
@@ -43,6 +45,7 @@ rules! {
 #[inline]
 pub(crate) fn check(view: OpView, prototype: &Prototype, findings: &mut Vec<Finding>) -> bool {
     let (mut reliable, mut set) = (true, 0u64);
+    let unset = LazyCell::new(|| unset_names(view, prototype));
     for attr in view.attrs {
         let position = prototype.attrs.iter().position(|spec| same_name(&spec.name, &attr.name));
         set |= position.map_or(0, bit);
@@ -53,7 +56,7 @@ pub(crate) fn check(view: OpView, prototype: &Prototype, findings: &mut Vec<Find
                 findings.push(mistyped(prototype, attr, spec));
             }
             None if attr.name.starts_with('_') || is_undeclared(prototype, attr) => {}
-            None => findings.push(unknown(view, prototype, attr)),
+            None => findings.push(unknown(prototype, attr, &unset)),
         }
     }
     for (position, spec) in prototype.attrs.iter().enumerate() {
@@ -107,10 +110,16 @@ fn mistyped(prototype: &Prototype, attr: &Attr, spec: &AttrSpec) -> Finding {
 }
 
 #[cold]
-fn unknown(view: OpView, prototype: &Prototype, attr: &Attr) -> Finding {
-    let names = || prototype.attrs.iter().map(|spec| spec.name.as_str());
-    let unset = names().filter(|name| view.attr(name).is_none());
-    let help = did_you_mean(&attr.name, unset).unwrap_or_else(|| match Vec::from_iter(names()) {
+fn unset_names<'p>(view: OpView, prototype: &'p Prototype) -> Vec<&'p str> {
+    let names = prototype.attrs.iter().map(|spec| spec.name.as_str());
+    names.filter(|name| view.attr(name).is_none()).collect()
+}
+
+#[cold]
+fn unknown(prototype: &Prototype, attr: &Attr, unset: &[&str]) -> Finding {
+    let names = prototype.attrs.iter().map(|spec| spec.name.as_str());
+    let advice = did_you_mean(&attr.name, unset.iter().copied());
+    let help = advice.unwrap_or_else(|| match Vec::from_iter(names) {
         all if all.is_empty() => "it takes none".to_string(),
         all => format!("it takes {}", all.join(", ")),
     });

@@ -31,9 +31,9 @@ impl Finding {
         let message = format!("{}: {}", op.prototype.op_type, objection.message);
         let describe = |site: Site| {
             let text = match &site {
-                Site::Input(slot, part) if *part != Part::Value => (op.inputs())
-                    .find(|input| input.slot == *slot)
-                    .map(|input| format!("{input} is {}", input.desc())),
+                Site::Input(slot, part) if *part != Part::Value => {
+                    op.input_in(*slot).map(|input| format!("{input} is {}", input.desc()))
+                }
                 Site::Attr(name, _) if op.view.attr(name).is_none() => {
                     op.attr(name).map(|default| format!("`{name}` defaults to {default}"))
                 }

@@ -31,7 +31,7 @@ fn spoils_answer(finding: &Finding, op: Option<&Op>, is_distrusted: bool) -> boo
     if let (Some(op), Site::Input(slot, _), true) =
         (op, &finding.sites[0].0, rule == UNLISTED_DTYPE.name)
     {
-        return op.inputs().any(|input| input.slot == *slot && has_enforced_dtypes(op, input));
+        return op.input_in(*slot).is_some_and(|input| has_enforced_dtypes(op, input));
     }
     if rule == DOUBTFUL_INPUTS.name {
         return is_distrusted;

@@ -159,12 +159,12 @@ fn check_each(op: &Op, findings: &mut Vec<Finding>) -> bool {
 /// atc casts them.
 #[cold]
 pub(crate) fn is_cast_away(op: &Op, finding: &Finding) -> bool {
+    let Site::Input(slot, _) = finding.sites[0].0 else { return false };
     let is_cast = |input: Input| {
-        matches!(finding.sites[0].0, Site::Input(slot, _) if slot == input.slot)
-            && input.dtype() == DataType::FLOAT
+        input.dtype() == DataType::FLOAT
             && op.prototype.dtypes_of(input.port).is_some_and(|it| it.contains(DataType::FLOAT16))
     };
-    finding.diagnostic.rule == UNLISTED_DTYPE.name && op.inputs().any(is_cast)
+    finding.diagnostic.rule == UNLISTED_DTYPE.name && op.input_in(slot).is_some_and(is_cast)
 }
 
 #[cold]

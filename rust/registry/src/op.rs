@@ -72,6 +72,14 @@ impl<'a> Op<'a> {
         (0..self.prototype.inputs.len()).flat_map(|position| self.inputs_at(position))
     }
 
+    /// The input in a slot, if it is present and has a port.
+    pub fn input_in(&self, slot: usize) -> Option<Input<'a>> {
+        let mut ports = self.prototype.inputs.iter().enumerate();
+        let (_, port) = ports.find(|&(at, _)| self.input_binding.slots(at).contains(&slot))?;
+        let operand = self.view.inputs.get(slot).filter(|operand| !operand.desc.is_absent())?;
+        Some(Input { port, slot, operand })
+    }
+
     /// The members of a dynamic input.
     #[inline]
     pub fn members(&self, port: &str) -> impl Iterator<Item = Input<'a>> + Clone {
