@@ -190,6 +190,7 @@ fn quoted_length(text: &[u8]) -> usize {
     loop {
         at += match text[at..] {
             [] | [b'\n' | b'\r', ..] => return at,
+            [b'\\', b'\r', b'\n', ..] => 3,
             [b'\\', _, ..] => 2,
             [byte, ..] if byte == text[0] => return at + 1,
             _ => 1,

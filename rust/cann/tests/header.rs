@@ -107,6 +107,14 @@ fn only_live_code_counts() {
 }
 
 #[test]
+fn a_string_goes_on_past_a_backslash_with_either_line_end() {
+    for end in ["\n", "\r\n"] {
+        let text = format!("auto s = \"a\\{end}REG_OP(A)\"; REG_OP(X).OP_END_FACTORY_REG(X)");
+        assert_reads(text.as_bytes(), "X()");
+    }
+}
+
+#[test]
 fn a_bad_op_is_located_and_costs_no_other() {
     for (bad, column, message) in [
         ("REG_OP(B) .INPUT(x, TensorType({DT_INT8})", 17, "never closed"),
