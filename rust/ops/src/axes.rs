@@ -25,3 +25,8 @@ pub fn with_rank<const N: usize>(input: Input) -> Outcome<[Dim; N]> {
         Err(_) => refuse!([input], "expected {input} to have rank {N}, found {}", List(&dims)),
     }
 }
+
+/// Like [`with_rank`], for an op whose results are unknown if the input's rank is.
+pub fn with_known_rank<const N: usize>(input: Input) -> Outcome<[Dim; N]> {
+    input.dims().and_then(|_| with_rank(input))
+}

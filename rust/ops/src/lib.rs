@@ -5,7 +5,7 @@
 //! in the notation of [`Prototype::parse`]:
 //!
 //! ```text
-//! rule("Acos Tan", unary),
+//! rule("Acos Tan", same_as_input),
 //! op("Relu(x: RealNumberType|qint8) -> y: x", same_as_input),
 //! ```
 //!
@@ -20,28 +20,25 @@ use opwright_registry::{
     Catalogue, Definition, NativeRule, Origin, Prototype, Registry, ShapeRule,
 };
 
+mod arguments;
 mod axes;
 mod broadcast;
 mod checks;
 mod elementwise;
-mod extra;
 mod layout;
 mod linalg;
 mod nn;
+mod operands;
 mod patterns;
 mod reals;
 mod shapes;
+mod sizes;
 #[cfg(test)]
 mod testing;
 mod values;
 
-const FAMILIES: &[&[&[BuiltIn]]] = &[
-    elementwise::FAMILIES,
-    layout::FAMILIES,
-    nn::FAMILIES,
-    patterns::FAMILIES,
-    &[extra::OPS, linalg::OPS],
-];
+const FAMILIES: &[&[&[BuiltIn]]] =
+    &[elementwise::FAMILIES, layout::FAMILIES, nn::FAMILIES, patterns::FAMILIES, &[linalg::OPS]];
 
 /// The registry of built-in ops.
 pub fn registry() -> &'static Registry {

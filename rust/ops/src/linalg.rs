@@ -3,10 +3,10 @@
 use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Op, Outcome, Outputs, Stop, refuse};
 
+use crate::arguments::integer;
 use crate::axes::resolve_axis;
-use crate::broadcast::broadcast;
+use crate::broadcast::{broadcast, broadcast_into};
 use crate::checks::{element_count, positive, within};
-use crate::layout::arguments::integer;
 use crate::shapes::{Shapes, follow, rank_of, shaped};
 use crate::{BuiltIn, rule};
 
@@ -111,7 +111,7 @@ fn batched<'o, 'a>(op: &Op, shapes: Shapes<'o, 'a>) -> Outcome<Shapes<'o, 'a>> {
     let (Ok(mut batch), Ok(other)) = (left.dims(), right.dims()) else { return Ok(shapes) };
     batch.truncate(batch.len().saturating_sub(2));
     let other = &other[..other.len().saturating_sub(2)];
-    if let Err((expected, found)) = crate::broadcast::broadcast_into(&mut batch, other) {
+    if let Err((expected, found)) = broadcast_into(&mut batch, other) {
         refuse!(
             [right, left],
             "the batch of {right} does not broadcast with that of {left}: expected {expected} or 1, found {found}"

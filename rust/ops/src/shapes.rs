@@ -33,9 +33,9 @@
 use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Culprit, Input, Objection, Op, Outcome, Outputs, PortKind, Stop, refuse};
 
-use crate::layout::arguments::{integer, integers};
-use crate::layout::sizes::{up_to, within_rank_limit};
-use crate::nn::operands::given;
+use crate::arguments::{integer, integers};
+use crate::operands::given;
+use crate::sizes::{up_to, within_rank_limit};
 
 /// A row of a family's table whose rule is all in the notation of this module.
 macro_rules! shaped {

@@ -257,7 +257,7 @@ impl<'a> Input<'a> {
 
     /// The elements of an input that holds sizes, each as far as it is known. Where only their
     /// number is, each is [`Dim::ANY`], which still gives a result its rank.
-    pub fn sizes(&self) -> Outcome<Dims> {
+    pub fn held_sizes(&self) -> Outcome<Dims> {
         if let Some(values) = self.operand.ints() {
             // An element that is not known may be any integer, but as a size it is not negative.
             let as_size = |value: Dim| value.size().map_or(value.max(Dim::fixed(0)), |_| value);

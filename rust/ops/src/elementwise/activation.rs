@@ -7,6 +7,7 @@ use super::binary::arithmetic;
 use super::unary::same_as_input;
 use crate::axes::resolve_axis;
 use crate::checks::{axis_of, per_channel, warn_unless};
+use crate::operands::set_all;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -72,7 +73,7 @@ fn gated(op: &Op, out: &mut Outputs) -> Outcome {
         refuse!([x, "dim"], "expected an even size to halve in dim {axis} of {x}, found {whole}");
     };
     dims[axis] = half;
-    out.iter_mut().for_each(|output| output.dims = Some(dims.clone()));
+    set_all(out, &dims);
     Ok(())
 }
 

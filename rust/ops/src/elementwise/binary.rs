@@ -47,7 +47,8 @@ pub const OPS: &[BuiltIn] = &[
     op("Xlogy(x1, x2: FLOAT|f64|c64|c128) -> y: x1", arithmetic),
     op("LogicalAnd(x1, x2: bool) -> y: x1", |op, out| folding(op, out, values::minimum, |_| None)),
     op("LogicalOr(x1, x2: bool) -> y: x1", |op, out| folding(op, out, values::maximum, |_| None)),
-    op("RightShift(x, y: IntegerDataType) -> z: x", arithmetic),
+    op("BitwiseAnd BitwiseOr BitwiseXor(x1, x2: IntegerDataType) -> y: x1", arithmetic),
+    op("LeftShift RightShift(x, y: IntegerDataType) -> z: x", arithmetic),
     op(
         "Pow(x1: $T1, x2: $T2) -> y: $T3 where \
          T1: FLOAT|SignedDataType|f64|u8|c64|c128, T2: FLOAT|SignedDataType|f64|u8|c64|c128, \
@@ -177,9 +178,9 @@ mod tests {
 
     #[test]
     fn shapes_broadcast() {
-        let arithmetic = "Add AddV2 Atan2 Axpy Div DivNoNan FloorDiv FloorMod LogicalAnd LogicalOr \
-            Maximum Minimum Mod Mul MulNoNan Pow RealDiv RightShift SquaredDifference Sub \
-            TruncateDiv TruncateMod Xlogy";
+        let arithmetic = "Add AddV2 Atan2 Axpy BitwiseOr Div DivNoNan FloorDiv FloorMod LeftShift \
+            LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan Pow RealDiv RightShift \
+            SquaredDifference Sub TruncateDiv TruncateMod Xlogy";
         let comparisons = "Equal Greater GreaterEqual IsClose Less LessEqual NotEqual";
         for (op_types, dtype) in [(arithmetic, "int32"), (comparisons, "bool")] {
             for op_type in op_types.split(' ') {

@@ -6,6 +6,7 @@ use opwright_ir::{DataType, Dim, Dims, Ints};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop};
 
 use crate::checks::{axis_of, element_count};
+use crate::operands::set_all;
 use crate::values;
 use crate::{BuiltIn, op, rule};
 
@@ -87,7 +88,7 @@ fn statistics(op: &Op, out: &mut Outputs, axes_attr: &'static str, keep_attr: &s
         out.push(x.dtype());
     }
     let dims = reduced(op, x, axes_attr, op.bool(keep_attr)?)?;
-    out.iter_mut().for_each(|output| output.dims = Some(dims.clone()));
+    set_all(out, &dims);
     Ok(())
 }
 

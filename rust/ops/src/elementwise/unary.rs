@@ -1,14 +1,16 @@
 //! Functions of one tensor that keep its shape.
 
 use opwright_ir::{DataType, Known};
-use opwright_registry::{Op, Outcome, Output, Outputs};
+use opwright_registry::{Op, Outcome, Outputs};
 
+use crate::operands::push_converted;
 use crate::values::{self, Formula};
-use crate::{BuiltIn, op, reals};
+use crate::{BuiltIn, op, reals, rule};
 
 pub const OPS: &[BuiltIn] = &[
     op("Abs(x: FLOAT|SignedDataType|f64) -> y: x", |op, out| folding(op, out, values::magnitude)),
     op("Acosh Asinh Atan Cos Cosh Expm1 Log1p Rsqrt Sin(x: UnaryDataType) -> y: x", same_as_input),
+    rule("Acos Atanh Sinh Tan", same_as_input),
     op("Asin Square(x: FLOAT|f64|i32|i64|c64|c128) -> y: x", same_as_input),
     op("Sign(x: FLOAT|f64|i32|i64|c64|c128) -> y: x", |op, out| folding(op, out, values::sign)),
     op("Erf Erfc Rint(x: FLOAT|f64) -> y: x", same_as_input),
@@ -50,20 +52,6 @@ pub fn same_as_input(op: &Op, out: &mut Outputs) -> Outcome {
     let x = op.nth_input(0)?;
     out.push_like(x);
     Ok(())
-}
-
-/// Adds a result with the shape of `x` and the dtype that an attr names.
-#[inline]
-pub fn push_converted<'a>(
-    op: &Op,
-    out: &'a mut Outputs,
-    attr: &'static str,
-) -> Outcome<&'a mut Output> {
-    let y = out.push_like(op.nth_input(0)?);
-    // The shape stands even if the attr is missing.
-    y.dtype = DataType::UNDEFINED;
-    y.dtype = op.dtype(attr)?;
-    Ok(y)
 }
 
 fn folding(op: &Op, out: &mut Outputs, formula: Formula<1>) -> Outcome {
@@ -123,7 +111,7 @@ mod tests {
     fn the_result_is_like_the_input() {
         let op_types = "Abs Acosh Adds Asin Asinh Atan Ceil Cos Cosh Erf Erfc Exp Expm1 Fills Floor \
             Invert Log Log1p LogicalNot Muls Neg OnesLike Reciprocal Rint Round Rsqrt Sign Sin Sqrt \
-            Square Trunc ZerosLike";
+            Square Tan Trunc ZerosLike";
         for op_type in op_types.split(' ') {
             accepts(op_type, "float16[2, 1..8]", "float16[2, 1..8]");
             accepts(op_type, "float16[*]", "float16[*]");

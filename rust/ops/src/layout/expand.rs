@@ -5,10 +5,10 @@ use std::iter;
 use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, refuse};
 
-use super::arguments::{as_size, exactly, integers, shape, show};
 use super::elements::{Elements, carry_extremes, small_count};
-use super::sizes::within_rank_limit;
+use crate::arguments::{as_size, exactly, integers, shape, show};
 use crate::checks::{allow_scalar, element_count};
+use crate::sizes::within_rank_limit;
 use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[

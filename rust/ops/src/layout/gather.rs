@@ -3,10 +3,10 @@
 use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, Stop, objection, refuse};
 
-use super::arguments::{along, axis};
 use super::elements::{Elements, small_count};
-use super::sizes::{unify, within_rank_limit};
+use crate::arguments::{along, axis};
 use crate::checks::{at_least_vector, axis_of, with_rank_from};
+use crate::sizes::{unify, within_rank_limit};
 use crate::values::partly_known;
 use crate::{BuiltIn, op};
 

@@ -3,8 +3,8 @@
 use opwright_ir::{DataType, Dim, Dims};
 use opwright_registry::{Op, Outcome, Output, Outputs, objection, refuse};
 
-use super::arguments::{as_size, integer, shape, with_new_axis};
 use super::elements::{Elements, carry_extremes, small_count};
+use crate::arguments::{as_size, integer, shape, with_new_axis};
 use crate::axes::with_rank;
 use crate::values::{partly_known, storable};
 use crate::{BuiltIn, op, rule};

@@ -3,9 +3,10 @@
 use opwright_ir::{DataType, Dim, limits::MAX_OP_ITEMS};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
-use super::sizes::up_to;
+use crate::arguments::NO_AXIS;
 use crate::checks::{at_most, element_count, one_of, positive, within};
 use crate::shapes::{Shapes, follow, rank_of, shaped};
+use crate::sizes::up_to;
 use crate::{BuiltIn, rule};
 
 pub const OPS: &[BuiltIn] = &[
@@ -76,7 +77,7 @@ pub const OPS: &[BuiltIn] = &[
             .give(out, "float32[..rows, last + 1]")
     }),
     rule("UniqueConsecutive", |op, out| match op.int("axis")? {
-        1000 => follow(op, out, "-> x[_] _[*] _[_]"),
+        NO_AXIS => follow(op, out, "-> x[_] _[*] _[_]"),
         _ => follow(op, out, "-> x[*] _[_]*2"),
     }),
 ];

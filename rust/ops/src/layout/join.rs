@@ -4,12 +4,12 @@ use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, Stop, refuse};
 use smallvec::SmallVec;
 
-use super::arguments::{along, axis, with_new_axis};
 use super::elements::{Elements, carry, is_known, small_count};
-use super::sizes::{unify, within_rank_limit};
+use crate::arguments::{along, axis, with_new_axis};
 use crate::checks::{
     allow_scalar, at_least_vector, check_member_count, element_count, positive, warn_unless,
 };
+use crate::sizes::{unify, within_rank_limit};
 use crate::values::partly_known;
 use crate::{BuiltIn, op, rule};
 

@@ -2,7 +2,6 @@
 
 use crate::BuiltIn;
 
-pub mod arguments;
 mod control;
 mod elements;
 mod expand;
@@ -19,7 +18,6 @@ mod rearrange;
 mod reshape;
 mod scatter;
 mod search;
-pub mod sizes;
 mod slice;
 mod source;
 mod sparse;

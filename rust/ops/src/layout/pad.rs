@@ -3,7 +3,7 @@
 use opwright_ir::{Dim, Dims};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use super::arguments::{dims_under, exactly};
+use crate::arguments::{dims_under, exactly};
 use crate::checks::{distrust_unless, one_of};
 use crate::{BuiltIn, op, rule};
 

@@ -4,12 +4,12 @@ use opwright_ir::{AttrValue, Dim, Dims, Format, List};
 use opwright_registry::{Op, Outcome, Outputs, Stop, refuse};
 use smallvec::SmallVec;
 
-use super::arguments::{dims_under, exactly, shape, show};
 use super::elements::Elements;
 use super::pad::padded;
-use super::sizes::product;
+use crate::arguments::{dims_under, exactly, shape, show};
 use crate::axes::{resolve_axis, with_rank};
 use crate::checks::{distrust_unless, one_of, positive, with_rank_from};
+use crate::sizes::product;
 use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[
@@ -112,14 +112,20 @@ fn depth_to_space(op: &Op, out: &mut Outputs) -> Outcome {
     Ok(())
 }
 
-fn space_to_batch(op: &Op, out: &mut Outputs) -> Outcome {
-    let x = op.input("x")?;
-    let y = out.push(x.dtype());
+/// Even a size that is not known is 1 or more.
+pub fn block_shape(op: &Op) -> Outcome<Dims> {
     let mut blocks = shape(op, "block_shape")?;
     if blocks.contains(&Dim::fixed(0)) {
         refuse!(["block_shape"], "expected no 0 in `block_shape`, found {}", List(&blocks));
     }
     blocks.iter_mut().for_each(|block| *block = block.max(Dim::ONE));
+    Ok(blocks)
+}
+
+fn space_to_batch(op: &Op, out: &mut Outputs) -> Outcome {
+    let x = op.input("x")?;
+    let y = out.push(x.dtype());
+    let blocks = block_shape(op)?;
     let mut dims = with_rank_from(blocks.len() + 1, x)?;
     let paddings = exactly(op, "paddings", 2 * blocks.len(), "two per block")?;
     dims[0] = dims[0] * product(&blocks);

@@ -2,8 +2,8 @@
 
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
-use super::arguments::integer;
 use super::elements::carry;
+use crate::arguments::integer;
 use crate::checks::{axis_of, one_of, same_shape, warn_unless, with_rank_from};
 use crate::{BuiltIn, op, rule};
 

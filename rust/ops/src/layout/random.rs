@@ -3,9 +3,9 @@
 use opwright_ir::{DataType, Dim, Dims};
 use opwright_registry::{Op, Outcome, Outputs};
 
-use super::arguments::shape;
 use super::generate::of_shape_and_dtype;
-use super::sizes::product;
+use crate::arguments::shape;
+use crate::sizes::product;
 use crate::{BuiltIn, rule};
 
 pub const OPS: &[BuiltIn] = &[

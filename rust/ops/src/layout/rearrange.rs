@@ -3,12 +3,13 @@
 use opwright_ir::{Dim, Dims, Format, List};
 use opwright_registry::{Op, Outcome, Outputs, Stop, refuse};
 
-use super::arguments::{as_size, exactly, integers, shape};
-use super::sizes::product;
+use super::permute::block_shape;
 use super::stride::Stride;
+use crate::arguments::{NO_AXIS, as_size, exactly, integers};
 use crate::axes::resolve_axis;
 use crate::checks::{at_least_vector, distrust_unless, element_count, positive, with_rank_from};
 use crate::shapes::{Shapes, follow, shaped};
+use crate::sizes::product;
 use crate::values::ANY_INTEGER;
 use crate::{BuiltIn, rule};
 
@@ -94,11 +95,7 @@ pub const OPS: &[BuiltIn] = &[
 fn batch_to_space(op: &Op, out: &mut Outputs) -> Outcome {
     let x = op.input("x")?;
     let y = out.push(x.dtype());
-    let mut blocks = shape(op, "block_shape")?;
-    if blocks.contains(&Dim::ZERO) {
-        refuse!(["block_shape"], "expected no 0 in `block_shape`, found {}", List(&blocks));
-    }
-    blocks.iter_mut().for_each(|block| *block = block.max(Dim::ONE));
+    let blocks = block_shape(op)?;
     let mut dims = with_rank_from(blocks.len() + 1, x)?;
     let crops = exactly(op, "crops", 2 * blocks.len(), "two per block")?;
     let Some(batch) = dims[0].divide_exactly(product(&blocks)) else {
@@ -214,7 +211,7 @@ fn along_axis(op: &Op, out: &mut Outputs, resized: impl FnOnce(Dim) -> Outcome<D
 }
 
 fn repeat(op: &Op, out: &mut Outputs) -> Outcome {
-    if op.int("axis")? == 1000 {
+    if op.int("axis")? == NO_AXIS {
         out.push(op.input("x")?.dtype());
         return Err(Stop::Unknown("toolkits differ on the default axis"));
     }

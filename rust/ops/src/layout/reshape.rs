@@ -6,11 +6,11 @@ use std::ops::Range;
 use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Op, Outcome, Outputs, Stop, refuse};
 
-use super::arguments::{integers, show, unless_minus_one};
 use super::elements::carry;
-use super::sizes::{product, within_rank_limit};
+use crate::arguments::{integers, show, unless_minus_one};
 use crate::axes::resolve_axis;
 use crate::checks::axis_of;
+use crate::sizes::{product, within_rank_limit};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[

@@ -3,9 +3,9 @@
 use opwright_ir::{Dim, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use super::arguments::shape;
 use super::gather::{addressed, indexes_elements};
-use super::sizes::{product, unify};
+use crate::arguments::shape;
+use crate::sizes::{product, unify};
 use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[

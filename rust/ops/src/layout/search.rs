@@ -3,10 +3,11 @@
 use opwright_ir::{DataType, Dim, Dims};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use super::arguments::{as_size, integer};
-use super::sizes::{product, up_to};
+use crate::arguments::{as_size, integer};
 use crate::broadcast::broadcast;
 use crate::checks::axis_of;
+use crate::operands::set_all;
+use crate::sizes::{product, up_to};
 use crate::values::truth;
 use crate::{BuiltIn, op, rule};
 
@@ -57,7 +58,7 @@ fn top_k(op: &Op, out: &mut Outputs) -> Outcome {
         };
         *dim = kept;
     }
-    out.iter_mut().for_each(|y| y.dims = Some(dims.clone()));
+    set_all(out, &dims);
     Ok(())
 }
 

@@ -4,13 +4,13 @@ use opwright_ir::{Dim, Dims};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, Stop, refuse};
 use smallvec::SmallVec;
 
-use super::arguments::{as_size, dims_under, exactly, integers, unless_minus_one};
 use super::elements::Elements;
 use super::gather::misses;
-use super::sizes::{up_to, within_rank_limit};
 use super::stride::Stride;
+use crate::arguments::{as_size, dims_under, exactly, integers, unless_minus_one};
 use crate::axes::resolve_axis;
 use crate::checks::element_count;
+use crate::sizes::{up_to, within_rank_limit};
 use crate::values::ANY_INTEGER;
 use crate::{BuiltIn, op, rule};
 

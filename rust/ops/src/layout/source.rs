@@ -3,8 +3,8 @@
 use opwright_ir::{Operand, TensorDesc};
 use opwright_registry::{Op, Outcome, Output, Outputs, Stop};
 
-use super::arguments::shape;
 use super::elements::small_count;
+use crate::arguments::shape;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[

@@ -4,10 +4,12 @@ use opwright_ir::limits::MAX_OP_ITEMS;
 use opwright_ir::{Dim, Dims};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use super::arguments::{as_size, axis, exactly, show, unless_minus_one};
 use super::elements::Elements;
-use super::sizes::up_to;
+use crate::arguments::{as_size, axis, exactly, show, unless_minus_one};
 use crate::axes::resolve_axis;
+use crate::checks::within;
+use crate::operands::set_all;
+use crate::sizes::up_to;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -42,7 +44,7 @@ fn split(op: &Op, out: &mut Outputs, sizes: Sizes) -> Outcome {
     let mut dims = x.dims()?;
     let Some(axis) = axis(op, "split_dim", dims.len())? else {
         let dims: Dims = dims.into_iter().map(up_to).collect();
-        out.iter_mut().for_each(|y| y.dims = Some(dims.clone()));
+        set_all(out, &dims);
         return Ok(());
     };
     let sizes = sizes(op, x, dims[axis], out.len())?;
@@ -113,11 +115,7 @@ fn unpack(op: &Op, out: &mut Outputs) -> Outcome {
 
 /// Pushes as many results as the attr `name` says.
 fn push_parts(op: &Op, out: &mut Outputs, x: Input, name: &'static str, least: i64) -> Outcome {
-    let count = op.int(name)?;
-    if !(least..=MAX_OP_ITEMS as i64).contains(&count) {
-        refuse!([name], "expected {least} to {MAX_OP_ITEMS} in `{name}`, found {count}");
-    }
-    for _ in 0..count {
+    for _ in 0..within(op, name, least..=MAX_OP_ITEMS as i64)? {
         out.push(x.dtype());
     }
     Ok(())

@@ -4,11 +4,11 @@ use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop, refuse};
 use smallvec::SmallVec;
 
-use super::arguments::{integers, with_new_axis};
 use super::elements::carry;
-use super::sizes::within_rank_limit;
+use crate::arguments::{integers, with_new_axis};
 use crate::axes::resolve_axis;
 use crate::checks::axis_of;
+use crate::sizes::within_rank_limit;
 use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[

@@ -2,7 +2,7 @@
 
 use opwright_ir::Dim;
 
-use super::sizes::up_to;
+use crate::sizes::up_to;
 
 /// In a dim with no upper end, a slice this long runs to a stand-in for "the end", like `INT_MAX`.
 const ENDLESS: i128 = 1 << 30;

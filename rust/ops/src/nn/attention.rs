@@ -3,8 +3,8 @@
 use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, objection, refuse};
 
-use super::operands::{divided, given, set_all, stretches_to};
 use crate::checks::{positive, same_shape};
+use crate::operands::{divided, given, set_all, stretches_to};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[

@@ -1,11 +1,12 @@
 //! Bounding boxes: their codes, their overlaps, and the choice among them.
 
-use opwright_ir::{Dim, List};
+use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
+use crate::axes::with_known_rank;
 use crate::checks::within;
 use crate::shapes::{Shapes, follow, shaped};
-use crate::{BuiltIn, rule};
+use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[
     shaped!(
@@ -45,6 +46,12 @@ pub const OPS: &[BuiltIn] = &[
     ),
     rule("NonMaxSuppressionV4", |op, out| selection(op)?.give(out, "int32[kept] int32[]")),
     rule("NonMaxSuppressionV5", |op, out| selection(op)?.give(out, "int32[kept] @T[kept] int32[]")),
+    op(
+        "NonMaxSuppressionV6(boxes, scores: f16|f32, max_output_size?: i32, iou_threshold?: f32, \
+         score_threshold?: f32; center_point_box: int = 0, max_boxes_size: int = 0) \
+         -> selected_indices: i32",
+        non_max_suppression,
+    ),
     shaped!("NonMaxSuppressionV7", "boxes[b, _, _] scores[b, _, _] => int32[_, 3]"),
     shaped!("SortedNMS", "boxes[_, 4] => int32[_]"),
     shaped!(
@@ -91,6 +98,24 @@ fn selection<'o, 'a>(op: &'o Op<'a>) -> Outcome<Shapes<'o, 'a>> {
     Ok(shapes.with("kept", kept))
 }
 
+/// A row of batch, class and box for each box that is kept.
+fn non_max_suppression(op: &Op, out: &mut Outputs) -> Outcome {
+    let (boxes, scores) = (op.input("boxes")?, op.input("scores")?);
+    out.push(DataType::INT32).set_dims(Dims::from_slice(&[Dim::ANY, Dim::fixed(3)]));
+    let (found, [batch, classes, count]) = (with_known_rank::<3>(boxes)?, with_known_rank(scores)?);
+    let expected = [batch, count, Dim::fixed(4)];
+    if found.iter().zip(expected).any(|(found, expected)| found.unify(expected).is_none()) {
+        let (expected, found) = (List(&expected), List(&found));
+        refuse!([boxes, scores], "expected {boxes} to be {expected} for {scores}, found {found}");
+    }
+    // Older toolkits give a row for every place that the limit allows, even beyond the boxes.
+    let limit = op.optional("max_output_size").and_then(|limit| limit.operand.ints()?.pop());
+    if let Some(most) = limit.and_then(|limit| (batch * classes * limit.max(Dim::ZERO)).high()) {
+        out[0].set_dims(Dims::from_slice(&[Dim::between(0, most), Dim::fixed(3)]));
+    }
+    Ok(())
+}
+
 fn combined_selection(op: &Op, out: &mut Outputs) -> Outcome {
     let inputs = "boxes[b, n, sets, 4] scores[b, n, classes] \
                   @max_output_size_per_class[each] @max_total_size[most]";
@@ -125,4 +150,17 @@ fn yolo_detections(op: &Op, out: &mut Outputs) -> Outcome {
         _ => "x[b, ..] -> x[b, 6, @post_nms_topn] int32[b, 8]",
     };
     follow(op, out, rule)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{accepts, refuses};
+
+    #[test]
+    fn every_box_has_scores() {
+        accepts("NonMaxSuppressionV6", "float16[1, 6, 4]; float16[1, 2, 6]", "int32[?, 3]");
+        let limited = "float16[1, 6, 4]; float16[1, 2, 6]; int32[] = [4]";
+        accepts("NonMaxSuppressionV6", limited, "int32[0..8, 3]");
+        refuses("NonMaxSuppressionV6", "float16[1, 5, 4]; float16[1, 2, 6]", "[1, 6, 4]");
+    }
 }

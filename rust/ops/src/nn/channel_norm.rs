@@ -4,11 +4,11 @@ use opwright_ir::{DataType, Dim, Dims, Format};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
 use super::image::{own_channel_axis, per_sample_and_channel};
-use super::operands::{divided, set_all, stretches_to};
 use crate::axes::with_rank;
 use crate::checks::{
     element_count, per_channel, positive, same_shape, warn_unless, with_rank_from,
 };
+use crate::operands::{divided, set_all, stretches_to};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[

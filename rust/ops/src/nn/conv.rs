@@ -4,9 +4,9 @@ use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop, objection, refuse};
 
 use super::image::{Image, Layout, spatial_name};
-use super::operands::{accumulated_dtype, divided, given, list};
 use super::window::{Padding, Rounding, Window, dilated, per_axis};
 use crate::checks::{per_channel, positive, warn_unless};
+use crate::operands::{accumulated_dtype, divided, given, list};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -208,7 +208,7 @@ pub fn transposed<const S: usize>(op: &Op, out: &mut Outputs, features_port: &st
         );
     }
     let input_size = op.input("input_size")?;
-    let sizes = input_size.sizes().unwrap_or_else(|_| Dims::from_elem(Dim::ANY, S + 2));
+    let sizes = input_size.held_sizes().unwrap_or_else(|_| Dims::from_elem(Dim::ANY, S + 2));
     if sizes.len() != S + 2 {
         refuse!([input_size], "expected {} values in {input_size}, found {}", S + 2, sizes.len());
     }

@@ -4,7 +4,7 @@ use opwright_ir::DataType;
 use opwright_registry::{Op, Outcome, Outputs, Stop};
 
 use super::conv::{convolution, transposed};
-use super::operands::{accumulated_dtype, list};
+use crate::operands::{accumulated_dtype, list};
 use crate::shapes::{follow, shaped};
 use crate::{BuiltIn, rule};
 

@@ -3,8 +3,8 @@
 use opwright_ir::{DataType, Dim};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
-use super::operands::given;
 use crate::checks::{at_most, within};
+use crate::operands::given;
 use crate::shapes::{Shapes, follow, rank_of, shaped};
 use crate::{BuiltIn, rule};
 

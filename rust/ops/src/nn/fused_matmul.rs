@@ -4,8 +4,8 @@ use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop, refuse};
 
 use super::matmul::{Matrix, batch_product};
-use super::operands::given;
 use crate::checks::{per_channel, warn_unless, with_rank_from};
+use crate::operands::given;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[

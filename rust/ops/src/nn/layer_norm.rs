@@ -3,8 +3,8 @@
 use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
-use super::operands::{given, set_all, stretches_to};
 use crate::checks::{axis_of, element_count, same_shape};
+use crate::operands::{given, set_all, stretches_to};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -57,7 +57,7 @@ fn over_shape(op: &Op, out: &mut Outputs) -> Outcome {
     out.push(DataType::FLOAT);
     out.push(DataType::FLOAT);
     let dims = x.dims()?;
-    let Ok(sizes) = shape.sizes() else {
+    let Ok(sizes) = shape.held_sizes() else {
         set_all(&mut out[1..], &dims.iter().map(|dim| dim.join(Dim::ONE)).collect());
         return Ok(());
     };

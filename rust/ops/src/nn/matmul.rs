@@ -3,10 +3,10 @@
 use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop, refuse};
 
-use super::operands::{accumulated_dtype, divided, given, list, stretches_to};
 use crate::axes::{resolve_axis, with_rank};
 use crate::broadcast::broadcast_into;
 use crate::checks::{distrust_unless, per_channel, positive, warn_unless, with_rank_from};
+use crate::operands::{accumulated_dtype, divided, given, list, stretches_to};
 use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[

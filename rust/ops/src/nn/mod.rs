@@ -15,7 +15,6 @@ mod layer_norm;
 mod loss;
 mod matmul;
 mod molecules;
-pub mod operands;
 mod patches;
 mod pool;
 mod pool_variants;

@@ -2,7 +2,7 @@
 
 use opwright_ir::Dim;
 
-use super::operands::list;
+use crate::operands::list;
 use crate::shapes::{Shapes, shaped};
 use crate::{BuiltIn, rule};
 

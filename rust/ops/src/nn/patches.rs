@@ -4,9 +4,9 @@ use opwright_ir::{Dim, List};
 use opwright_registry::{Op, Outcome, Outputs, Stop, objection, refuse};
 
 use super::image::{Image, Layout};
-use super::operands::list;
 use super::window::{Padding, Rounding, Window, all_positive, dilated, per_axis, repeated};
 use crate::checks::one_of;
+use crate::operands::list;
 use crate::shapes::{Shapes, shaped};
 use crate::{BuiltIn, rule};
 

@@ -4,9 +4,9 @@ use opwright_ir::{DataType, Dim, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop, refuse};
 
 use super::image::{Image, Layout, own_channel_axis, per_sample_and_channel};
-use super::operands::list;
 use super::window::{Padding, Rounding, Window, all_positive, dilated, per_axis};
 use crate::checks::{one_of, with_rank_from};
+use crate::operands::list;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[

@@ -4,11 +4,11 @@ use opwright_ir::{DataType, Dim, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, refuse};
 
 use super::image::{Image, Layout};
-use super::operands::list;
 use super::pool::{adaptive, global, same_or_valid};
 use super::window::{Padding, Rounding, Window, all_positive, dilated, repeated};
+use crate::arguments::{as_size, exactly};
 use crate::checks::{one_of, positive, with_rank_from};
-use crate::layout::arguments::{as_size, exactly};
+use crate::operands::list;
 use crate::shapes::{Shapes, follow, rank_of, shaped};
 use crate::{BuiltIn, rule};
 

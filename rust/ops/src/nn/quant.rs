@@ -3,16 +3,16 @@
 use opwright_ir::{DataType, Dim, Dims};
 use opwright_registry::{Op, Outcome, Outputs, Stop, refuse};
 
-use super::operands::{given, set_all, stretches_to};
 use crate::axes::with_rank;
 use crate::checks::{axis_of, distrust_unless, one_of, per_channel, with_rank_from};
+use crate::operands::{given, push_converted, set_all, stretches_to};
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
     op(
         "AscendQuant(x: f16|f32; scale: float, offset: float, sqrt_mode: bool = false, \
          round_mode: string = 'Round', dst_type: int = 2) -> y: i8|i4",
-        |op, out| convert(op, out, "dst_type"),
+        |op, out| push_converted(op, out, "dst_type").map(drop),
     ),
     op(
         "AscendQuantV2(x, scale, offset?: FLOAT; sqrt_mode: bool = false, \
@@ -22,7 +22,7 @@ pub const OPS: &[BuiltIn] = &[
     op(
         "AscendAntiQuant(x: i8; scale: float, offset: float, dtype: int = 0, \
          sqrt_mode: bool = false) -> y: f16|f32",
-        |op, out| convert(op, out, "dtype"),
+        |op, out| push_converted(op, out, "dtype").map(drop),
     ),
     op(
         "AscendAntiQuantV2(x: i8|i4, scale, offset?: f32|bf16; dst_type: int = 1, \
@@ -60,13 +60,6 @@ pub const OPS: &[BuiltIn] = &[
     ),
 ];
 
-/// Pushes a result like `x`, in the dtype that an attr names.
-fn convert(op: &Op, out: &mut Outputs, attr: &'static str) -> Outcome {
-    out.push_like(op.input("x")?).dtype = DataType::UNDEFINED;
-    out[0].dtype = op.dtype(attr)?;
-    Ok(())
-}
-
 /// Vectors among the inputs `ports` run along the attr `axis`, or else the last axis.
 fn check_factors(op: &Op, ports: [&str; 2]) -> Outcome {
     let x = op.input("x")?;
@@ -84,7 +77,7 @@ fn check_factors(op: &Op, ports: [&str; 2]) -> Outcome {
 }
 
 fn scaled(op: &Op, out: &mut Outputs) -> Outcome {
-    convert(op, out, "dst_type")?;
+    push_converted(op, out, "dst_type")?;
     // Int32 holds eight packed int4s, which makes the last dim another than it seems.
     if [op.input("x")?.dtype(), out[0].dtype].contains(&DataType::INT32) {
         out[0].dims = None;
@@ -95,7 +88,7 @@ fn scaled(op: &Op, out: &mut Outputs) -> Outcome {
 
 /// Kernels write float16 even where `dtype` is left at float32.
 fn dequantize(op: &Op, out: &mut Outputs) -> Outcome {
-    convert(op, out, "dtype")?;
+    push_converted(op, out, "dtype")?;
     if op.declared_output(0).is_some_and(|desc| desc.dtype == DataType::FLOAT16) {
         out[0].dtype = DataType::FLOAT16;
     }
@@ -104,7 +97,7 @@ fn dequantize(op: &Op, out: &mut Outputs) -> Outcome {
 
 /// Every later output has one value per row of `x`, or in later toolkits per column or for all.
 fn per_token(op: &Op, out: &mut Outputs) -> Outcome {
-    convert(op, out, "dst_type")?;
+    push_converted(op, out, "dst_type")?;
     for _ in 1..op.prototype.outputs.len() {
         out.push(DataType::FLOAT);
     }
@@ -132,7 +125,7 @@ fn per_token(op: &Op, out: &mut Outputs) -> Outcome {
 }
 
 fn per_group(op: &Op, out: &mut Outputs) -> Outcome {
-    convert(op, out, "dst_type")?;
+    push_converted(op, out, "dst_type")?;
     let [_, width] = with_rank(op.input("x")?)?;
     let [groups] = with_rank(op.input("group_index")?)?;
     stretches_to(op.input("scale")?, &[groups, width])

@@ -3,8 +3,8 @@
 use opwright_ir::{Dim, Dims, List};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
-use super::operands::set_all;
 use crate::checks::one_of;
+use crate::operands::set_all;
 use crate::{BuiltIn, op};
 
 pub const OPS: &[BuiltIn] = &[
@@ -32,22 +32,22 @@ fn layer(op: &Op, out: &mut Outputs, gates: i64) -> Outcome {
     }
     let direction = one_of(op, "direction", &["forward", "reverse", "bidirectional"])?;
     let ways = Dim::fixed(if direction == "bidirectional" { 2 } else { 1 });
-    let [length, batch, features] = shaped(op, "x", [Dim::ANY; 3])?;
-    let [.., hidden] = shaped(op, "r", [Dim::ANY; 3])?;
+    let [length, batch, features] = with_shape(op, "x", [Dim::ANY; 3])?;
+    let [.., hidden] = with_shape(op, "r", [Dim::ANY; 3])?;
     let rows = hidden * Dim::fixed(gates);
-    shaped(op, "r", [ways, rows, hidden])?;
-    shaped(op, "w", [ways, rows, features])?;
-    shaped(op, "b", [ways, rows + rows])?;
-    shaped(op, "p", [ways, hidden * Dim::fixed(3)])?;
-    let [batch] = shaped(op, "sequence_lens", [batch])?;
-    let state = shaped(op, "initial_c", shaped(op, "initial_h", [ways, batch, hidden])?)?;
+    with_shape(op, "r", [ways, rows, hidden])?;
+    with_shape(op, "w", [ways, rows, features])?;
+    with_shape(op, "b", [ways, rows + rows])?;
+    with_shape(op, "p", [ways, hidden * Dim::fixed(3)])?;
+    let [batch] = with_shape(op, "sequence_lens", [batch])?;
+    let state = with_shape(op, "initial_c", with_shape(op, "initial_h", [ways, batch, hidden])?)?;
     out[0].set_dims(std::iter::once(length).chain(state).collect());
     set_all(&mut out[1..], &Dims::from_slice(&state));
     Ok(())
 }
 
 /// `expected`, with what is learnt from the input that must have this shape if it is there.
-fn shaped<const N: usize>(op: &Op, port: &str, expected: [Dim; N]) -> Outcome<[Dim; N]> {
+fn with_shape<const N: usize>(op: &Op, port: &str, expected: [Dim; N]) -> Outcome<[Dim; N]> {
     let Some(input) = op.optional(port) else { return Ok(expected) };
     let Ok(found) = input.dims() else { return Ok(expected) };
     let unified = expected.iter().zip(&found).map_while(|(expected, &it)| expected.unify(it));

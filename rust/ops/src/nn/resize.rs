@@ -4,8 +4,8 @@ use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, Stop, objection, refuse};
 
 use super::image::{Image, Layout, own_channel_axis};
-use super::operands::given;
 use crate::checks::element_count;
+use crate::operands::given;
 use crate::{BuiltIn, op, op_without_rule, reals};
 
 pub const OPS: &[BuiltIn] = &[
@@ -44,7 +44,7 @@ fn bilinear(op: &Op, out: &mut Outputs) -> Outcome {
 fn to_size(op: &Op, out: &mut Outputs, dtype: DataType) -> Outcome {
     let (x, size) = (op.input("x")?, op.input("size")?);
     out.push(dtype);
-    let spatial = match size.sizes().as_deref() {
+    let spatial = match size.held_sizes().as_deref() {
         Ok(&[height, width]) => [checked(out, size, height)?, checked(out, size, width)?],
         Ok(other) => refuse!([size], "expected 2 values in {size}, found {}", other.len()),
         Err(_) => [Dim::ANY; 2],
@@ -98,7 +98,7 @@ fn resize(op: &Op, out: &mut Outputs) -> Outcome {
         None => return Err(Stop::Unknown("the number of axes to resize is not known")),
     };
     if sizes.is_some() {
-        for (dim, size) in dims[axes].iter_mut().zip(source.sizes()?) {
+        for (dim, size) in dims[axes].iter_mut().zip(source.held_sizes()?) {
             *dim = checked(out, source, size)?;
         }
     } else {

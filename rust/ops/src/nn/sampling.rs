@@ -1,12 +1,24 @@
 //! Ops that read an image or a point cloud at places that another input gives.
 
-use opwright_ir::{Dim, Format};
-use opwright_registry::{Op, Outcome, Outputs};
+use opwright_ir::{Dim, Dims, Format, List};
+use opwright_registry::{Op, Outcome, Outputs, refuse};
 
+use crate::axes::with_known_rank;
 use crate::shapes::{Shapes, follow, rank_of, shaped};
-use crate::{BuiltIn, rule};
+use crate::{BuiltIn, op, rule};
 
 pub const OPS: &[BuiltIn] = &[
+    op(
+        "GridSampler2D(x, grid: f16|f32|f64; interpolation_mode: string = 'bilinear', \
+         padding_mode: string = 'zeros', align_corners: bool = false) -> y: x",
+        grid_sample_image,
+    ),
+    op(
+        "ROIAlign(features, rois: f16|f32, rois_n?: i32; spatial_scale: float, \
+         pooled_height: int, pooled_width: int, sample_num: int = 2, roi_end_mode: int = 1, \
+         pool_mode: string = 'avg') -> y: features",
+        roi_align,
+    ),
     rule("CropAndResize CropAndResizeD", |op, out| {
         crops(op, out, "x[r, h, w, c]", "x[r, c, h, w]")
     }),
@@ -117,4 +129,62 @@ fn grid_sample(op: &Op, out: &mut Outputs) -> Outcome {
         _ => "x[n, _, _, _, c] grid[n, d, h, w, 3] -> x[n, c, d, h, w]",
     };
     follow(op, out, rule)
+}
+
+fn grid_sample_image(op: &Op, out: &mut Outputs) -> Outcome {
+    let (x, grid) = (op.input("x")?, op.input("grid")?);
+    let y = out.push(x.dtype());
+    let [batch, channels, ..] = with_known_rank::<4>(x)?;
+    let found @ [grids, height, width, coordinates] = with_known_rank(grid)?;
+    let Some(batch) = batch.unify(grids).filter(|_| coordinates.admits(2)) else {
+        refuse!([grid, x], "expected {grid} to be [{batch}, H, W, 2], found {}", List(&found));
+    };
+    // Later toolkits also take channels last.
+    let dims = match x.format().axes() {
+        Some("NHWC") => [batch, height, width, x.dims()?[3]],
+        _ => [batch, channels, height, width],
+    };
+    y.set_dims(Dims::from_slice(&dims));
+    Ok(())
+}
+
+fn roi_align(op: &Op, out: &mut Outputs) -> Outcome {
+    let features = op.input("features")?;
+    let y = out.push(features.dtype());
+    let (height, width) = (op.int("pooled_height")?, op.int("pooled_width")?);
+    if height < 1 || width < 1 {
+        refuse!(["pooled_height"], "expected a pooled size of 1 or more, found {height}x{width}");
+    }
+    let (mut dims, [regions, _]) = (features.dims()?, with_known_rank(op.input("rois")?)?);
+    let first_spatial = if features.format().axes() == Some("NHWC") { 1 } else { 2 };
+    if dims.len() < 4 {
+        refuse!([features], "expected {features} to be an image, found {}", List(&dims));
+    }
+    dims[0] = regions;
+    dims[first_spatial..][..2].copy_from_slice(&[height, width].map(Dim::fixed));
+    y.set_dims(dims);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{accepts, refuses};
+
+    #[test]
+    fn the_grid_gives_the_size_of_the_result() {
+        accepts("GridSampler2D", "float16[?, 3, 8, 8]; float16[2, 4, 5, 2]", "float16[2, 3, 4, 5]");
+        refuses("GridSampler2D", "float16[2, 3, 8, 8]; float16[2, 4, 5, 3]", "[2, H, W, 2]");
+        refuses("GridSampler2D", "float16[3, 8, 8]; float16[2, 4, 5, 2]", "rank 4");
+    }
+
+    #[test]
+    fn each_region_is_pooled() {
+        let call = |height| {
+            format!(
+                "float16[1, 3, 9, 9]; float16[7, 5]; pooled_height = {height}; pooled_width = 2"
+            )
+        };
+        accepts("ROIAlign", &call(4), "float16[7, 3, 4, 2]");
+        refuses("ROIAlign", &call(0), "1 or more");
+    }
 }

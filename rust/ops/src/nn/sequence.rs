@@ -3,8 +3,8 @@
 use opwright_ir::{Dim, List};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
-use super::operands::given;
 use crate::checks::{element_count, one_of, within};
+use crate::operands::given;
 use crate::shapes::{Shapes, follow, rank_of, shaped};
 use crate::{BuiltIn, rule};
 

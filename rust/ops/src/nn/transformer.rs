@@ -1,12 +1,13 @@
 //! The fused parts of transformers: norms, gates, rotary embeddings and projections.
 
-use opwright_ir::{DataType, Dim};
+use opwright_ir::{AttrValue, DataType, Dim};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
-use super::operands::{divided, given, list};
 use crate::axes::resolve_axis;
 use crate::checks::{positive, within};
+use crate::operands::{divided, given, list};
 use crate::shapes::{Shapes, follow, rank_of, shaped};
+use crate::sizes::within_rank_limit;
 use crate::{BuiltIn, rule};
 
 pub const OPS: &[BuiltIn] = &[
@@ -27,7 +28,7 @@ pub const OPS: &[BuiltIn] = &[
         None => norm(op, out, "int8[..x1] int8[*] x1"),
     }),
     rule("AddRmsNormDynamicQuant", |op, out| {
-        let is_masked = op.view.attr("output_mask").is_some_and(|mask| mask.to_string() != "[]");
+        let is_masked = matches!(op.view.attr("output_mask"), Some(AttrValue::ListBool(mask)) if !mask.is_empty());
         let results = match given(op, "smooth_scale2") {
             _ if is_masked => "@dst_type[*]*2 x1 float32[*]*2",
             Some(_) => "@dst_type[..x1]*2 x1 float32[..tokens]*2",
@@ -163,6 +164,7 @@ fn shared_exponents(op: &Op, out: &mut Outputs) -> Outcome {
     let axis = resolve_axis(op.int("axis")?, dims.len(), "axis")?;
     dims[axis] = dims[axis].ceil_div(positive(op, "blocksize")?.saturating_mul(2).into());
     dims.push(Dim::fixed(2));
+    within_rank_limit(dims.len())?;
     scales.set_dims(dims);
     Ok(())
 }

@@ -4,10 +4,10 @@ use opwright_ir::{DataType, Dim, Dims, List};
 use opwright_registry::{Op, Outcome, Outputs, refuse};
 
 use super::image::{Image, Layout};
-use super::operands::list;
 use super::resize::with_spatial;
+use crate::arguments::{as_size, exactly};
 use crate::axes::with_rank;
-use crate::layout::arguments::{as_size, exactly};
+use crate::operands::list;
 use crate::shapes::{Shapes, shaped};
 use crate::{BuiltIn, reals, rule};
 

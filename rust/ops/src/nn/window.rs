@@ -4,7 +4,7 @@ use opwright_ir::{AttrValue, Dim, List};
 use opwright_registry::{Input, Op, Outcome, Outputs, objection, refuse};
 
 use super::image::{Layout, spatial_name};
-use super::operands::list;
+use crate::operands::list;
 
 pub struct Window<const S: usize> {
     /// From the first tap to the last, so with any dilation counted in.

@@ -56,12 +56,7 @@ pub const OPS: &[BuiltIn] = &[
 
 fn real_part(op: &Op, out: &mut Outputs) -> Outcome {
     let y = out.push_like(op.nth_input(0)?);
-    y.dtype = match y.dtype {
-        DataType::COMPLEX32 => DataType::FLOAT16,
-        DataType::COMPLEX64 => DataType::FLOAT,
-        DataType::COMPLEX128 => DataType::DOUBLE,
-        real => real,
-    };
+    y.dtype = y.dtype.complex_part().unwrap_or(y.dtype);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use opwright_registry::{Input, Op, Outcome, Outputs, Port, PortTypes, Stop};
 
 use crate::broadcast::broadcast;
 use crate::checks::element_count;
+use crate::operands::set_all;
 
 pub const PARTLY_SETTLED: &str = "the shapes of its last outputs are not documented";
 
@@ -81,7 +82,7 @@ pub fn paired(op: &Op, out: &mut Outputs) -> Outcome {
 pub fn broadcasting(op: &Op, out: &mut Outputs) -> Outcome {
     push_dtypes(op, out)?;
     let dims = broadcast(op.inputs())?;
-    out.iter_mut().for_each(|y| y.dims = Some(dims.clone()));
+    set_all(out, &dims);
     Ok(())
 }
 

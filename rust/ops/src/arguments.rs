@@ -5,10 +5,13 @@ use opwright_ir::limits::MAX_RANK;
 use opwright_ir::{Dim, Dims, Known, List, Symbols};
 use opwright_registry::{Input, Op, Outcome, Stop, refuse};
 
-use super::sizes::within_rank_limit;
 use crate::axes::resolve_axis;
 use crate::checks::{allow_scalar, element_count};
+use crate::sizes::within_rank_limit;
 use crate::values::ANY_INTEGER;
+
+/// The default of an `axis` that PyTorch lets callers leave out.
+pub const NO_AXIS: i64 = 1000;
 
 /// The highest rank at which every axis is tried for an axis that is not constant.
 const MAX_TRIED_AXES: usize = 16;

@@ -1,4 +1,4 @@
-//! What several layers ask of their operands, and the dtypes that follow from them.
+//! What several families ask of their operands, and the dtypes that follow from them.
 
 use opwright_ir::{AttrValue, DataType, Dim, Dims, List};
 use opwright_registry::{Input, Op, Outcome, Output, Outputs, Stop, refuse};
@@ -38,6 +38,20 @@ pub fn stretches_to(input: Input, shape: &[Dim]) -> Outcome {
         refuse!([input], "expected {input} to broadcast to {}, found {}", List(shape), List(&dims));
     }
     Ok(())
+}
+
+/// Adds a result with the shape of `x` and the dtype that an attr names.
+#[inline]
+pub fn push_converted<'a>(
+    op: &Op,
+    out: &'a mut Outputs,
+    attr: &'static str,
+) -> Outcome<&'a mut Output> {
+    let y = out.push_like(op.nth_input(0)?);
+    // The shape stands even if the attr is missing.
+    y.dtype = DataType::UNDEFINED;
+    y.dtype = op.dtype(attr)?;
+    Ok(y)
 }
 
 /// Gives each of `outputs` the same shape.
