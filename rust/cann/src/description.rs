@@ -28,7 +28,7 @@ pub(crate) struct Description {
     pub lists: Lists,
     /// An OpDef's inputs and outputs, as the config of each family leaves them.
     pub ports_by_family: Vec<(Name, [List; 2])>,
-    pub gift: Gift,
+    pub contribution: Contribution,
 }
 
 /// Inputs, outputs and attrs.
@@ -53,7 +53,7 @@ pub(crate) struct Part {
 }
 
 /// What a registry gets from it.
-pub(crate) enum Gift {
+pub(crate) enum Contribution {
     Definition(Box<Definition>),
     /// With the ports of the description.
     Kernel(KernelSpec),
@@ -63,14 +63,22 @@ pub(crate) enum Gift {
 impl Description {
     pub fn new(medium: Medium, op_type: Spanned<Name>, lists: Lists) -> Self {
         let (engine, family, ports_by_family) = Default::default();
-        Self { medium, op_type, engine, family, lists, ports_by_family, gift: Gift::Nothing }
+        Self {
+            medium,
+            op_type,
+            engine,
+            family,
+            lists,
+            ports_by_family,
+            contribution: Contribution::Nothing,
+        }
     }
 
     pub fn of_definition(medium: Medium, definition: Definition, outline: &Outline) -> Self {
         let prototype = &definition.prototype;
         let op_type = at(outline.op_type, prototype.op_type.clone());
         let described = Self::new(medium, op_type, lists_of(prototype, outline));
-        Self { gift: Gift::Definition(definition.into()), ..described }
+        Self { contribution: Contribution::Definition(definition.into()), ..described }
     }
 
     pub fn of_op_def(op_def: &OpDef, definition: Definition) -> Self {
@@ -98,7 +106,11 @@ impl Description {
     }
 
     pub fn definition(&self) -> Option<&Definition> {
-        if let Gift::Definition(definition) = &self.gift { Some(definition) } else { None }
+        if let Contribution::Definition(definition) = &self.contribution {
+            Some(definition)
+        } else {
+            None
+        }
     }
 
     /// Its lists as they are for the chips of `family`.

@@ -1,8 +1,9 @@
-//! Reading folders in a fixed order, with errors that name the path.
+//! Reading files, and folders in a fixed order, with errors that name the path.
 
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use crate::{Entry, Links, Next, walk};
 
@@ -47,6 +48,20 @@ pub(crate) fn setting(file: &Path, key: &str) -> io::Result<Option<String>> {
     let lines = text.trim_start_matches('\u{FEFF}').split(['\r', '\n']);
     let mut pairs = lines.filter_map(|line| line.split_once('='));
     Ok(pairs.find(|(found, _)| found.trim() == key).map(|(_, value)| value.trim().to_owned()))
+}
+
+pub(crate) fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > limit as u64 {
+            let cause = format!("it is larger than the limit of {} MiB", limit >> 20);
+            return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(limit as u64).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    read().map_err(naming(path))
 }
 
 pub(crate) fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {

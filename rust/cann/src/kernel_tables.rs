@@ -1,14 +1,13 @@
 //! Where a toolkit or a vendor package keeps its kernel tables and SoC files.
 
 use std::cmp::Reverse;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use opwright_registry::Tier;
-use opwright_target::{Catalog, Engine, MAX_FILE_BYTES, Resource, TableFile};
+use opwright_target::{Engine, Inventory, MAX_FILE_BYTES, Resource, TableFile};
 
-use crate::files::{files_under, naming};
+use crate::files::{files_under, read_at_most};
 use crate::{Package, Toolkit};
 
 /// Below `op_impl`. A table in a subfolder serves the family that the subfolder is named after.
@@ -24,21 +23,21 @@ const TABLE_FOLDERS: [(&str, Engine); 8] = [
 ];
 
 impl Toolkit {
-    pub fn catalog(&self) -> io::Result<Catalog> {
-        let mut catalog = Catalog { version: self.version.clone(), ..Catalog::default() };
+    pub fn inventory(&self) -> io::Result<Inventory> {
+        let mut inventory = Inventory { version: self.version.clone(), ..Inventory::default() };
         for package in &self.packages {
-            catalog.append(package.catalog()?);
+            inventory.append(package.inventory()?);
         }
         if let Some(folder) = &self.soc_folder {
             let files = files_under(folder, "ini")?.into_iter();
-            catalog.soc_files.extend(files.map(|path| (stem(&path), resource(path))));
+            inventory.soc_files.extend(files.map(|path| (stem(&path), resource(path))));
         }
-        Ok(catalog)
+        Ok(inventory)
     }
 }
 
 impl Package {
-    pub fn catalog(&self) -> io::Result<Catalog> {
+    pub fn inventory(&self) -> io::Result<Inventory> {
         let vendor = (self.tier == Tier::Vendor).then(|| self.name.clone());
         let mut tables = Vec::new();
         for (folder, engine) in TABLE_FOLDERS {
@@ -56,7 +55,7 @@ impl Package {
                 tables.push(TableFile::new(engine, family, vendor.clone(), resource(path)));
             }
         }
-        Ok(Catalog { tables, ..Catalog::default() })
+        Ok(Inventory { tables, ..Inventory::default() })
     }
 }
 
@@ -77,18 +76,4 @@ fn stem(path: &Path) -> String {
 
 fn resource(path: PathBuf) -> Resource {
     Resource::new(path.display().to_string(), move || read_at_most(&path, MAX_FILE_BYTES))
-}
-
-pub(crate) fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let read = || {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        if size > limit as u64 {
-            let cause = format!("it is larger than the limit of {} MiB", limit >> 20);
-            return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
-        }
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(limit as u64).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    read().map_err(naming(path))
 }

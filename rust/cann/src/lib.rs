@@ -1,4 +1,5 @@
-//! CANN's files: toolkits and snapshots of them, REG_OP headers, and msopgen JSON.
+//! CANN's files: toolkits and snapshots of them, REG_OP headers, msopgen JSON, and the OpDefs, op
+//! info and binary configs of operator [`Projects`].
 //!
 //! A reader gives the definitions that it could read, and the faults that it found.
 //!

@@ -66,7 +66,7 @@ impl Package {
         let mut reading = Reading::join(readings.collect::<io::Result<Vec<_>>>()?);
         if self.tier == Tier::Vendor {
             // A table that cannot be read is reported by the target that needs it.
-            for TableFile { resource, .. } in self.catalog()?.tables {
+            for TableFile { resource, .. } in self.inventory()?.tables {
                 let read = |bytes| Document::read(bytes, resource.name.as_ref(), Medium::OpInfo);
                 reading
                     .diagnostics

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use opwright_registry::Registry;
-use opwright_target::Catalog;
+use opwright_target::Inventory;
 
 use crate::snapshot::{self, Snapshot};
 use crate::{Package, Toolkit};
@@ -32,16 +32,16 @@ impl Providers {
         Ok(Self(providers))
     }
 
-    pub fn catalog(&self) -> io::Result<Catalog> {
-        let mut catalog = Catalog::default();
+    pub fn inventory(&self) -> io::Result<Inventory> {
+        let mut inventory = Inventory::default();
         for provider in &self.0 {
-            catalog.append(match provider {
-                Provider::Vendor(package) => package.catalog()?,
-                Provider::Installed(toolkit) => toolkit.catalog()?,
-                Provider::Saved(snapshot) => snapshot.catalog(),
+            inventory.append(match provider {
+                Provider::Vendor(package) => package.inventory()?,
+                Provider::Installed(toolkit) => toolkit.inventory()?,
+                Provider::Saved(snapshot) => snapshot.inventory(),
             });
         }
-        Ok(catalog)
+        Ok(inventory)
     }
 
     /// The bytes of a snapshot that stands in for all of this.
@@ -59,7 +59,7 @@ impl Providers {
             };
             definitions.into_iter().for_each(|definition| registry.insert(definition));
         }
-        snapshot::write(&registry, &self.catalog()?)
+        snapshot::write(&registry, &self.inventory()?)
     }
 }
 

@@ -11,7 +11,7 @@ use opwright_check::Checker;
 use opwright_graph::{BodyId, Graph, ValueId};
 use opwright_ir::{Dim, TensorDesc};
 use opwright_report::{Report, printable, quoted};
-use opwright_target::{Catalog, OpenError, PrecisionMode, Target};
+use opwright_target::{Inventory, OpenError, PrecisionMode, Target};
 
 use crate::aipp;
 use crate::dispatch::check_loaded;
@@ -56,7 +56,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn of(command: &Command, catalog: &Catalog) -> io::Result<Self> {
+    pub fn of(command: &Command, inventory: &Inventory) -> io::Result<Self> {
         let mut setup = Self { report: command.report().clone(), ..Self::default() };
         if !matches!(command.task, Task::Compile | Task::Precheck | Task::SingleOp) {
             return Ok(setup);
@@ -69,7 +69,7 @@ impl Setup {
             }
         }
         let Some(name) = command.get("soc_version") else { return Ok(setup) };
-        match Target::open(name, catalog) {
+        match Target::open(name, inventory) {
             Ok(target) => match target.soc() {
                 Some(soc) => {
                     diagnostics

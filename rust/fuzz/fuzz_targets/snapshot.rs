@@ -34,9 +34,9 @@ fuzz_target!(init: assert_that_packing_works(), |input: &[u8]| {
         _ => pack([input, SOC_FILE, TABLE], Engine::AiCore),
     });
     let providers = Providers::open(slice::from_ref(&path));
-    let Ok(catalog) = providers.and_then(|providers| providers.catalog()) else { return };
-    let is_valid = catalog.validate().is_ok();
-    let Ok(target) = Target::open(CHIP, &catalog) else { return assert!(!is_valid) };
+    let Ok(inventory) = providers.and_then(|providers| providers.inventory()) else { return };
+    let is_valid = inventory.validate().is_ok();
+    let Ok(target) = Target::open(CHIP, &inventory) else { return assert!(!is_valid) };
 
     let (desc, groups) = (any_desc(random), random.u32(1..4));
     for &format in Format::KNOWN {
@@ -59,8 +59,8 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
 fn assert_that_packing_works() {
     let path = scratch_file(&pack([NO_DEFINITIONS, SOC_FILE, TABLE], Engine::AiCore));
     read_definitions(&path).unwrap();
-    let catalog = Providers::open(&[path]).unwrap().catalog().unwrap();
-    assert!(Target::open(CHIP, &catalog).unwrap().has_tables());
+    let inventory = Providers::open(&[path]).unwrap().inventory().unwrap();
+    assert!(Target::open(CHIP, &inventory).unwrap().has_tables());
 }
 
 /// Takes the definitions, the SoC file and the kernel table.

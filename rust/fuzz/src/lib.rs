@@ -18,8 +18,8 @@ use opwright_target::{Offer, PrecisionMode, Target};
 /// A chip, with the kernel tables of the toolkit at `ASCEND_HOME_PATH` if that is set.
 pub static TARGETS: LazyLock<[Target; 1]> = LazyLock::new(|| {
     let toolkit = Vec::from_iter(env::var_os("ASCEND_HOME_PATH").map(PathBuf::from));
-    let catalog = Providers::open(&toolkit).unwrap().catalog().unwrap();
-    [Target::open("Ascend310P3", &catalog).unwrap()]
+    let inventory = Providers::open(&toolkit).unwrap().inventory().unwrap();
+    [Target::open("Ascend310P3", &inventory).unwrap()]
 });
 
 pub fn checker() -> Checker<'static> {

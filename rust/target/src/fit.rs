@@ -22,7 +22,7 @@ pub struct Query<'a> {
 
 /// A tensor of the op, at a port of the kernel.
 #[derive(Clone, Copy, Debug)]
-pub struct Tensor<'a> {
+pub struct PortTensor<'a> {
     pub is_input: bool,
     pub slot: usize,
     pub operand: &'a Operand<'a>,
@@ -34,11 +34,11 @@ pub struct Tensor<'a> {
 /// Why a kernel does not take an op.
 #[derive(Clone, Copy, Debug)]
 pub enum Obstacle<'a> {
-    DynamicShape(Tensor<'a>),
-    UnknownRank(Tensor<'a>),
-    Dtype(Tensor<'a>),
-    UnnamedAxes(Tensor<'a>),
-    NotConstant(Tensor<'a>),
+    DynamicShape(PortTensor<'a>),
+    UnknownRank(PortTensor<'a>),
+    Dtype(PortTensor<'a>),
+    UnnamedAxes(PortTensor<'a>),
+    NotConstant(PortTensor<'a>),
     Attr(&'a AttrLimit),
 }
 
@@ -47,14 +47,14 @@ pub(crate) enum Fit<'a> {
     /// It needs casts, but none that should surprise the user.
     ExpectedCast,
     /// With the first tensor that needs another cast; otherwise it is their mix that is not listed.
-    Cast(Option<Tensor<'a>>),
+    Cast(Option<PortTensor<'a>>),
     ByCode,
     /// Too little is known of the op.
     Unknown,
     Refused(Obstacle<'a>),
 }
 
-impl Tensor<'_> {
+impl PortTensor<'_> {
     #[inline]
     pub fn dtype(&self) -> DataType {
         self.operand.desc.dtype
@@ -128,7 +128,7 @@ impl Kernel {
     pub(crate) fn visit<'a, B>(
         &'a self,
         query: &Query<'a>,
-        mut visit: impl FnMut(Tensor<'a>) -> ControlFlow<B>,
+        mut visit: impl FnMut(PortTensor<'a>) -> ControlFlow<B>,
     ) -> Option<ControlFlow<B>> {
         let own;
         let (inputs, outputs) = match query.op {
@@ -148,7 +148,7 @@ impl Kernel {
                 for slot in binding.slots(position) {
                     if let Some(operand) = operands.get(slot).filter(|it| !it.desc.is_absent())
                         && let stop @ ControlFlow::Break(_) =
-                            visit(Tensor { is_input, slot, operand, name: &outline.name, port })
+                            visit(PortTensor { is_input, slot, operand, name: &outline.name, port })
                     {
                         return Some(stop);
                     }
@@ -191,7 +191,7 @@ impl Kernel {
         let reachable = LazyCell::new(|| self.reach(query));
         let all_nd = LazyCell::new(|| query.is_all_nd());
         let outcome = self.visit(query, |tensor| {
-            let Tensor { operand: &Operand { desc, value, .. }, port, .. } = tensor;
+            let PortTensor { operand: &Operand { desc, value, .. }, port, .. } = tensor;
             let mut obstacle = None;
             if !self.has_selector {
                 match port.variants_with(desc.dtype) {
@@ -259,7 +259,7 @@ impl Kernel {
     }
 
     /// Gives for each tensor the dtypes of its port to which GE may cast it.
-    pub(crate) fn reach(&self, query: &Query) -> impl Fn(Tensor) -> DataTypeSet {
+    pub(crate) fn reach(&self, query: &Query) -> impl Fn(PortTensor) -> DataTypeSet {
         let (mode, common) = (query.own_mode(), self.common_dtype(query));
         // A Cast is what GE would insert, so it keeps its own dtypes.
         let gets_casts = !self.engine.is_cpu() && query.view.op_type != "Cast";
@@ -273,7 +273,7 @@ impl Kernel {
     }
 
     /// Whether atc's default precision mode would cast the tensor to a dtype that its port lists.
-    pub fn allows_by_default(&self, tensor: Tensor) -> bool {
+    pub fn allows_by_default(&self, tensor: PortTensor) -> bool {
         let casts = PrecisionMode::default().casts(tensor.dtype(), self.keeps_fp32);
         !self.engine.is_cpu() && casts.iter().any(|to| tensor.port.dtypes.contains(to))
     }

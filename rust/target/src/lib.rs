@@ -1,14 +1,14 @@
 //! Device targets: SoCs, kernel tables and storage layouts.
 //!
-//! A [`Target`] is a device together with the kernel tables that a [`Catalog`] has for it, or else
+//! A [`Target`] is a device together with the kernel tables that an [`Inventory`] has for it, or else
 //! the built-in ones. Its [`Offer`] for an op type is looked up once, and then judges each op
 //! without allocating.
 //!
 //! ```
 //! use opwright_ir::{DataType, Format, TensorDesc};
-//! use opwright_target::{Catalog, Target};
+//! use opwright_target::{Inventory, Target};
 //!
-//! let target = Target::open("Ascend310P3", &Catalog::default())?;
+//! let target = Target::open("Ascend310P3", &Inventory::default())?;
 //! let image = TensorDesc::new(&[1, 3, 224, 224], DataType::FLOAT16, Format::NCHW);
 //! let stored = target.storage_shape(&image, Format::NC1HWC0, 1)?;
 //! assert_eq!(stored[..], [1, 1, 224, 224, 16]);
@@ -16,12 +16,12 @@
 //! ```
 
 mod built_in;
-mod catalog;
 mod chips;
 mod declared;
 mod entry;
 mod fit;
 mod floats;
+mod inventory;
 mod kernel;
 mod kernelless;
 mod layout;
@@ -35,9 +35,9 @@ mod soc_file;
 mod table;
 mod target;
 
-pub use catalog::{Catalog, MAX_FILE_BYTES, Resource, TableFile};
-pub use fit::{Obstacle, Query, Tensor};
+pub use fit::{Obstacle, PortTensor, Query};
 pub use floats::{Float32, Floats};
+pub use inventory::{Inventory, MAX_FILE_BYTES, Resource, TableFile};
 pub use kernel::{AttrLimit, Kernel, KernelPort};
 pub use kernelless::needs_no_kernel;
 pub use layout::{Blocking, LayoutError, byte_size, in_binary_units};

@@ -4,14 +4,14 @@ use std::ops::ControlFlow;
 
 use opwright_ir::DataType;
 
-use crate::{Kernel, Query, Tensor};
+use crate::{Kernel, PortTensor, Query};
 
 impl Kernel {
     /// A dtype for each of the op's tensors. `None` where the table lists none.
     #[cold]
-    pub fn nearest<'a>(&'a self, query: &Query<'a>) -> Option<Vec<(Tensor<'a>, DataType)>> {
+    pub fn nearest<'a>(&'a self, query: &Query<'a>) -> Option<Vec<(PortTensor<'a>, DataType)>> {
         // The members of a dynamic port share its row, so the first speaks for all.
-        let mut tensors: Vec<Tensor> = Vec::new();
+        let mut tensors: Vec<PortTensor> = Vec::new();
         let _: ControlFlow<()> = self.visit(query, |tensor| {
             let repeated = tensors.last().is_some_and(|last| std::ptr::eq(last.port, tensor.port));
             if !repeated && !tensor.port.dtypes.is_empty() {
@@ -26,7 +26,7 @@ impl Kernel {
             tensors.iter().enumerate().map(|(at, it)| cost(at, it.port.row[variant])).sum()
         };
         let variant = self.variant_count().and_then(|count| (0..count).min_by_key(total));
-        let choose = |(at, &tensor): (usize, &Tensor<'a>)| match variant {
+        let choose = |(at, &tensor): (usize, &PortTensor<'a>)| match variant {
             Some(variant) => Some((tensor, tensor.port.row[variant])),
             None => Some((tensor, tensor.port.dtypes.iter().min_by_key(|&to| cost(at, to))?)),
         };

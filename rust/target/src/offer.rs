@@ -8,7 +8,7 @@ use crate::built_in::max_rank;
 use crate::fit::Fit;
 use crate::kernelless::{is_collective, needs_no_kernel};
 use crate::rewrites::{replacements_of, twin_of};
-use crate::{Engine, Kernel, Obstacle, Query, Target, Tensor, declared};
+use crate::{Engine, Kernel, Obstacle, PortTensor, Query, Target, declared};
 
 /// From the best outcome to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -29,7 +29,7 @@ pub enum Verdict {
 pub enum Judgement<'a> {
     Plain(Verdict),
     /// With the first tensor whose own dtype is not listed, unless it is only their mix that is not.
-    Cast(&'a Kernel, Option<Tensor<'a>>),
+    Cast(&'a Kernel, Option<PortTensor<'a>>),
     CpuOnly(&'a Kernel),
     /// There are kernels, and each has an [`Obstacle`].
     Refused,

@@ -9,7 +9,7 @@ use opwright_report::{did_you_mean, quoted};
 
 use crate::built_in::BuiltIn;
 use crate::table::Table;
-use crate::{BlockSizes, Blocking, Catalog, Engine, Kernel, LayoutError, Soc, byte_size, chips};
+use crate::{BlockSizes, Blocking, Engine, Inventory, Kernel, LayoutError, Soc, byte_size, chips};
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Kind {
@@ -22,13 +22,13 @@ pub enum Kind {
 #[derive(Clone)]
 pub struct Target {
     pub kind: Kind,
-    /// The release of the catalog's toolkit.
+    /// The release of the inventory's toolkit.
     pub version: Option<String>,
-    /// By engine, then vendors' before the toolkit's own, then by rank in the catalog.
+    /// By engine, then vendors' before the toolkit's own, then by rank in the inventory.
     tables: Vec<Arc<Table>>,
     /// Vendors' tables for other families.
     foreign_tables: Vec<Arc<Table>>,
-    /// Set only if the catalog has no AI Core table of CANN's for the family.
+    /// Set only if the inventory has no AI Core table of CANN's for the family.
     pub(crate) built_in: Option<BuiltIn>,
 }
 
@@ -51,7 +51,7 @@ impl Kind {
 impl Target {
     /// `name` is `CPU`, `GPU` or a chip's. As in atc, a chip's must be exact: in lower case it could
     /// be the name of a family that the chip is not in.
-    pub fn open(name: &str, catalog: &Catalog) -> Result<Self, OpenError> {
+    pub fn open(name: &str, inventory: &Inventory) -> Result<Self, OpenError> {
         let plain =
             [Kind::Cpu, Kind::Gpu].into_iter().find(|it| it.name().eq_ignore_ascii_case(name));
         if let Some(kind) = plain {
@@ -65,9 +65,9 @@ impl Target {
         }
         // atc replaces this one family name with that of a chip.
         let name = if name == "Ascend910" { "Ascend910A" } else { name };
-        let soc = catalog.soc(name)?.ok_or_else(|| unknown_name(name, catalog))?;
+        let soc = inventory.soc(name)?.ok_or_else(|| unknown_name(name, inventory))?;
         let (mut tables, mut foreign_tables) = (Vec::new(), Vec::new());
-        for file in &catalog.tables {
+        for file in &inventory.tables {
             if file.family.as_ref().is_none_or(|family| family.eq_ignore_ascii_case(&soc.family)) {
                 tables.push(file.load()?);
             } else if file.vendor.is_some() {
@@ -77,7 +77,7 @@ impl Target {
         tables.sort_by_key(|table| (table.engine, table.vendor.is_none()));
         let built_in =
             if has_own(&tables, Engine::AiCore) { None } else { BuiltIn::of(&soc.family) };
-        let (kind, version) = (Kind::Ascend(Box::new(soc)), catalog.version.clone());
+        let (kind, version) = (Kind::Ascend(Box::new(soc)), inventory.version.clone());
         Ok(Self { kind, version, tables, foreign_tables, built_in })
     }
 
@@ -182,8 +182,8 @@ fn has_own(tables: &[Arc<Table>], engine: Engine) -> bool {
     tables.iter().any(|table| table.engine == engine && table.vendor.is_none())
 }
 
-fn unknown_name(name: &str, catalog: &Catalog) -> OpenError {
-    let names = catalog.soc_names();
+fn unknown_name(name: &str, inventory: &Inventory) -> OpenError {
+    let names = inventory.soc_names();
     let prefixed = format!("Ascend{name}");
     let same = |known: &&&str| [name, &prefixed].iter().any(|it| it.eq_ignore_ascii_case(known));
     let members = [chips::members_of(name), chips::members_of(&prefixed)].concat();

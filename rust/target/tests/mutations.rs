@@ -2,7 +2,7 @@
 
 use opwright_ir::{Attr, AttrValue, DataType, Format, OpView, Operand, TensorDesc};
 use opwright_target::{
-    Catalog, Engine, Offer, OpenError, PrecisionMode, Query, Resource, TableFile, Target,
+    Engine, Inventory, Offer, OpenError, PrecisionMode, Query, Resource, TableFile, Target,
 };
 
 const TABLE: &str = r#"{"Op": {
@@ -39,12 +39,12 @@ fn mutated(text: &str, rng: &mut fastrand::Rng) -> Vec<u8> {
 
 fn open(table: Vec<u8>, engine: Engine, soc_file: Vec<u8>) -> Result<Target, OpenError> {
     let file = |name: &str, bytes: Vec<u8>| Resource::new(name.into(), move || Ok(bytes.clone()));
-    let catalog = Catalog {
+    let inventory = Inventory {
         version: None,
         soc_files: vec![("Chip".into(), file("Chip.ini", soc_file))],
         tables: vec![TableFile::new(engine, None, None, file("table.json", table))],
     };
-    Target::open("Chip", &catalog)
+    Target::open("Chip", &inventory)
 }
 
 fn random_desc(rng: &mut fastrand::Rng) -> TensorDesc {

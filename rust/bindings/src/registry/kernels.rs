@@ -2,7 +2,7 @@
 
 use opwright_ir::{DataType, Format, Name};
 use opwright_registry::{Engine, Flag, KernelSpec, Mark, PortKind, PortSpec};
-use opwright_target::Catalog;
+use opwright_target::Inventory;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -27,7 +27,7 @@ pub fn populate(module: &Bound<PyModule>) -> PyResult<()> {
 /// The family of a built-in chip. A name that is also a family's, as `Ascend910B` is, means that.
 #[pyfunction]
 fn family_of(chip: &str) -> Option<String> {
-    let soc = Catalog::default().soc(chip).ok()??;
+    let soc = Inventory::default().soc(chip).ok()??;
     soc.name_trap().is_none().then_some(soc.family)
 }
 

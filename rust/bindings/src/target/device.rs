@@ -40,7 +40,7 @@ impl PyTarget {
         let py = name.py();
         let name =
             name.cast::<PyString>().map_err(|_| invalid_type("the name of a target", name))?;
-        Ok(Self { target: paths.open(py, &name.to_string_lossy(), &paths.catalog(py)?)?, paths })
+        Ok(Self { target: paths.open(py, &name.to_string_lossy(), &paths.inventory(py)?)?, paths })
     }
 }
 

@@ -8,7 +8,7 @@ use std::io;
 use std::path::PathBuf;
 
 use opwright_cann::Providers;
-use opwright_target::{Catalog, Offer, OpenError, Target, in_binary_units};
+use opwright_target::{Inventory, Offer, OpenError, Target, in_binary_units};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 pub use settings::Settings;
@@ -40,12 +40,12 @@ impl Paths {
         Providers::open(&self.0)
     }
 
-    fn catalog(&self, py: Python) -> PyResult<Catalog> {
-        py.detach(|| self.providers()?.catalog()).map_err(|cause| self.error(py, cause))
+    fn inventory(&self, py: Python) -> PyResult<Inventory> {
+        py.detach(|| self.providers()?.inventory()).map_err(|cause| self.error(py, cause))
     }
 
-    fn open(&self, py: Python, name: &str, catalog: &Catalog) -> PyResult<Target> {
-        py.detach(|| Target::open(name, catalog)).map_err(|error| match error {
+    fn open(&self, py: Python, name: &str, inventory: &Inventory) -> PyResult<Target> {
+        py.detach(|| Target::open(name, inventory)).map_err(|error| match error {
             OpenError::UnknownName(message) => invalid_value(message),
             OpenError::File(cause) => self.error(py, cause),
         })
@@ -71,8 +71,8 @@ fn open_target(registry: &Bound<PyAny>, name: &Bound<PyAny>) -> PyResult<device:
 #[pyfunction]
 fn known_socs(registry: &Bound<PyAny>) -> PyResult<Vec<soc::PySoc>> {
     let (py, paths) = (registry.py(), Paths::of(registry)?);
-    let catalog = paths.catalog(py)?;
-    let socs = catalog.soc_names().into_iter().filter_map(|name| catalog.soc(name).transpose());
+    let inventory = paths.inventory(py)?;
+    let socs = inventory.soc_names().into_iter().filter_map(|name| inventory.soc(name).transpose());
     socs.map(|soc| soc.map(|soc| (&soc).into()).map_err(|cause| paths.error(py, cause))).collect()
 }
 

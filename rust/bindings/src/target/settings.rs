@@ -62,8 +62,8 @@ impl Settings {
     /// The release of CANN that was asked for, or else the toolkit's, or else the newest.
     pub fn release(&self) -> Release {
         *self.release.get_or_init(|| {
-            let catalog = self.paths.providers().and_then(|providers| providers.catalog());
-            catalog.ok().and_then(|it| Release::nearest(&it.version?)).unwrap_or_default()
+            let inventory = self.paths.providers().and_then(|providers| providers.inventory());
+            inventory.ok().and_then(|it| Release::nearest(&it.version?)).unwrap_or_default()
         })
     }
 
@@ -102,8 +102,8 @@ impl Settings {
 
     /// With the command's chip and precision mode, and the faults of the command itself.
     fn for_command(&self, py: Python, command: &PyCommand) -> PyResult<(Self, PyReport)> {
-        let catalog = self.paths.catalog(py)?;
-        let setup = py.detach(|| Setup::of(&command.0, &catalog));
+        let inventory = self.paths.inventory(py)?;
+        let setup = py.detach(|| Setup::of(&command.0, &inventory));
         let Setup { target, mode, report } = setup.map_err(|cause| self.paths.error(py, cause))?;
         let is_other = |own: &&Target| target.as_ref().is_none_or(|it| it.name() != own.name());
         let settings = Self {
@@ -139,18 +139,18 @@ impl Settings {
 /// Each target gains the registry's vendor packages, and its toolkit unless it has one of its own.
 fn open(values: &[Bound<PyAny>], registry: &Bound<PyAny>) -> PyResult<Vec<Target>> {
     let (py, shared) = (registry.py(), Paths::of(registry)?);
-    let catalog = shared.catalog(py)?;
+    let inventory = shared.inventory(py)?;
     let mut opened: Vec<(Target, Paths)> = Vec::new();
     for value in values {
         let (target, paths) = if let Ok(name) = value.cast::<PyString>() {
-            (shared.open(py, &name.to_string_lossy(), &catalog)?, shared.clone())
+            (shared.open(py, &name.to_string_lossy(), &inventory)?, shared.clone())
         } else {
             let given = value.cast().map_err(|_| invalid_type("a Target or its name", value))?;
             let PyTarget { target, paths: own } = given.get();
             let paths = Paths([&shared.0[..], &own.0].concat());
             match paths == *own {
                 true => (target.clone(), paths),
-                false => (paths.open(py, target.name(), &paths.catalog(py)?)?, paths),
+                false => (paths.open(py, target.name(), &paths.inventory(py)?)?, paths),
             }
         };
         if !opened.iter().any(|(seen, from)| seen.name() == target.name() && *from == paths) {

@@ -8,7 +8,7 @@ use opwright_report::{Span, counted, quoted};
 
 use super::Setting;
 use super::entry::{Entry, Section, Syntax, items};
-use crate::description::{Description, Gift, List, Medium, Part, at};
+use crate::description::{Contribution, Description, List, Medium, Part, at};
 use crate::kernel_words::{INVALID_OP_INFO, Word, Words, doubtful, report_repeated_names};
 use crate::limits::MAX_DECLARATIONS;
 use crate::reading::{Faults, UNEQUAL_COLUMNS, too_many_declarations};
@@ -50,8 +50,13 @@ pub(super) fn describe(
     }
 
     let op_type = at(entry.op_type.span, entry.op_type.value.into());
-    let (family, gift) = (kernel.family.clone(), Gift::Kernel(kernel));
-    Some(Description { engine, family, gift, ..Description::new(Medium::OpInfo, op_type, lists) })
+    let (family, contribution) = (kernel.family.clone(), Contribution::Kernel(kernel));
+    Some(Description {
+        engine,
+        family,
+        contribution,
+        ..Description::new(Medium::OpInfo, op_type, lists)
+    })
 }
 
 /// By number, each with the kind that its name implies.

@@ -7,7 +7,7 @@ use opwright_registry::{
 
 use super::Projects;
 use super::pairing::Op;
-use crate::description::{Description, Gift, List, Medium};
+use crate::description::{Contribution, Description, List, Medium};
 
 impl Projects {
     /// Op info alone gives kernels to an op that is `known` already.
@@ -61,10 +61,10 @@ impl Projects {
 }
 
 fn kernels_of(described: &Description) -> &[KernelSpec] {
-    match &described.gift {
-        Gift::Definition(definition) => &definition.kernels,
-        Gift::Kernel(kernel) => std::slice::from_ref(kernel),
-        Gift::Nothing => &[],
+    match &described.contribution {
+        Contribution::Definition(definition) => &definition.kernels,
+        Contribution::Kernel(kernel) => std::slice::from_ref(kernel),
+        Contribution::Nothing => &[],
     }
 }
 

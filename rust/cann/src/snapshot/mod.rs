@@ -46,6 +46,7 @@ struct Manifest {
 struct OpRecord {
     prototype: Prototype,
     origin: Origin,
+    /// Always `None`. Stored snapshots have a byte for it.
     reserved: Option<()>,
 }
 

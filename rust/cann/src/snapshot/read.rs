@@ -7,12 +7,12 @@ use std::sync::Arc;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use opwright_registry::{Definition, ShapeRule};
 use opwright_report::{LFS_POINTER, is_lfs_pointer};
-use opwright_target::{Catalog, Engine, MAX_FILE_BYTES, Resource, TableFile};
+use opwright_target::{Engine, Inventory, MAX_FILE_BYTES, Resource, TableFile};
 
 use super::{
     MAX_SNAPSHOT_BYTES, Manifest, OLDEST_VERSION, OpRecord, Piece, SIGNATURE, VERSION, is_snapshot,
 };
-use crate::kernel_tables::read_at_most;
+use crate::files::read_at_most;
 
 pub(crate) struct Snapshot {
     name: String,
@@ -67,7 +67,7 @@ impl Snapshot {
         Ok(records.into_iter().map(define).collect())
     }
 
-    pub fn catalog(&self) -> Catalog {
+    pub fn inventory(&self) -> Inventory {
         let Manifest { release, soc_files, tables, .. } = &self.manifest;
         let soc_files = soc_files.iter().map(|(chip, piece)| (chip.clone(), self.resource(piece)));
         let tables = tables.iter().filter_map(|table| {
@@ -76,7 +76,7 @@ impl Snapshot {
             Some(TableFile::new(engine, family, vendor, self.resource(&table.piece)))
         });
         let (soc_files, tables) = (soc_files.collect(), tables.collect());
-        Catalog { version: release.clone(), soc_files, tables }
+        Inventory { version: release.clone(), soc_files, tables }
     }
 
     fn resource(&self, piece: &Piece) -> Resource {
@@ -115,17 +115,17 @@ mod tests {
         registry.insert(Definition::new(prototype, ShapeRule::default(), origin));
         let file = |text: &'static str| Resource::new("file".into(), move || Ok(text.into()));
         let table = file(r#"{"Scale": {"input0": {"dtype": "float16"}}}"#);
-        let catalog = Catalog {
+        let inventory = Inventory {
             version: Some("8.1".into()),
             soc_files: vec![("Ascend310".into(), file("[SoCInfo]\nai_core_cnt=7"))],
             tables: vec![TableFile::new(Engine::AiCore, None, None, table)],
         };
-        write(&registry, &catalog).unwrap()
+        write(&registry, &inventory).unwrap()
     }
 
     fn load(bytes: &[u8]) -> Result<(Vec<Definition>, Target), Box<dyn std::error::Error>> {
         let snapshot = Snapshot::parse("cann.snapshot".into(), bytes)?;
-        Ok((snapshot.definitions()?, Target::open("Ascend310", &snapshot.catalog())?))
+        Ok((snapshot.definitions()?, Target::open("Ascend310", &snapshot.inventory())?))
     }
 
     #[test]

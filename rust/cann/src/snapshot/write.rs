@@ -5,27 +5,27 @@ use std::path::Path;
 
 use miniz_oxide::deflate::compress_to_vec;
 use opwright_registry::{Definition, Origin, Registry};
-use opwright_target::{Catalog, Resource};
+use opwright_target::{Inventory, Resource};
 
 use super::{Manifest, OpRecord, Piece, SIGNATURE, TableRecord, VERSION};
 
 const COMPRESSION_LEVEL: u8 = 7;
 
-/// Refuses a catalog with a file that cannot be read, rather than pass the fault on.
-pub(crate) fn write(registry: &Registry, catalog: &Catalog) -> io::Result<Vec<u8>> {
-    catalog.validate()?;
+/// Refuses an inventory with a file that cannot be read, rather than pass the fault on.
+pub(crate) fn write(registry: &Registry, inventory: &Inventory) -> io::Result<Vec<u8>> {
+    inventory.validate()?;
     let mut pieces = Pieces::default();
     let prototypes = postcard::to_stdvec(&portable(registry)).map_err(io::Error::other)?;
     let mut manifest = Manifest {
-        release: catalog.version.clone(),
+        release: inventory.version.clone(),
         definitions: pieces.add("prototypes", &prototypes),
         soc_files: Vec::new(),
         tables: Vec::new(),
     };
-    for (chip, file) in &catalog.soc_files {
+    for (chip, file) in &inventory.soc_files {
         manifest.soc_files.push((chip.clone(), pieces.copy(file)?));
     }
-    for table in &catalog.tables {
+    for table in &inventory.tables {
         manifest.tables.push(TableRecord {
             engine: table.engine.name().into(),
             family: table.family.clone(),

@@ -59,13 +59,15 @@ impl<'a> Reader<'_, 'a> {
                 break;
             }
             calls.push(Call { name, arguments });
-            let doubts = rest.iter().take_while(|token| token.kind == Kind::Unsure);
-            let doubts = Vec::from_iter(doubts.map(|name| Call { name, arguments: &[] }));
-            let Some((_, rest)) = rest[doubts.len()..].split_first().filter(|it| it.0.text == ".")
+            let conditionals = rest.iter().take_while(|token| token.kind == Kind::Unsure);
+            let conditionals =
+                Vec::from_iter(conditionals.map(|name| Call { name, arguments: &[] }));
+            let Some((_, rest)) =
+                rest[conditionals.len()..].split_first().filter(|it| it.0.text == ".")
             else {
                 break;
             };
-            calls.extend(doubts);
+            calls.extend(conditionals);
             tokens = rest;
         }
         Ok(calls)
@@ -131,7 +133,7 @@ impl<'a> Reader<'_, 'a> {
         }
         let op_type = self.strings(calls[0]).map(|mut strings| strings.pop());
         let keys = match calls.iter().find(|call| call.name.kind == Kind::Unsure) {
-            Some(doubt) => stuck(doubt.name.span, "this `#if` depends on the build"),
+            Some(conditional) => stuck(conditional.name.span, "this `#if` depends on the build"),
             None => named("OriginOpType").map(|&call| self.strings(call)).collect::<Read<Vec<_>>>(),
         };
         let (op_type, cause) = match (op_type, keys) {

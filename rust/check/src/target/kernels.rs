@@ -2,7 +2,9 @@
 
 use opwright_ir::{DataType, List, Operand, Part, Site, TensorDesc};
 use opwright_report::{Diagnostic, printable, quoted, rules};
-use opwright_target::{Judgement, Kernel, Obstacle, Offer, Query, Soc, Target, Tensor, Verdict};
+use opwright_target::{
+    Judgement, Kernel, Obstacle, Offer, PortTensor, Query, Soc, Target, Verdict,
+};
 
 use crate::Finding;
 
@@ -160,7 +162,7 @@ impl Case<'_> {
     }
 
     #[cold]
-    fn needs_cast(&self, kernel: &Kernel, tensor: Option<Tensor>) -> Finding {
+    fn needs_cast(&self, kernel: &Kernel, tensor: Option<PortTensor>) -> Finding {
         let (cause, site) = match tensor {
             Some(tensor) => (unlisted_dtype(tensor), tensor.site(Part::Type)),
             None => ("does not list this mix of dtypes".into(), Site::Op),
@@ -259,7 +261,7 @@ impl Case<'_> {
 
     fn remedy(&self, kernel: &Kernel, obstacle: Obstacle) -> Option<String> {
         Some(match obstacle {
-            Obstacle::Dtype(Tensor { is_input: false, .. })
+            Obstacle::Dtype(PortTensor { is_input: false, .. })
                 if self.query.in_graph && self.query.view.op_type == "NonZero" =>
             {
                 "cast its result to int32 at once: GE then merges the two ops".into()
@@ -306,7 +308,7 @@ impl Case<'_> {
 
 /// What a kernel does not do, to follow its name, and where to point.
 fn describe(obstacle: Obstacle, query: &Query) -> (String, Site) {
-    let found = |tensor: Tensor, limit: &str, part| {
+    let found = |tensor: PortTensor, limit: &str, part| {
         let (name, shape) = (quoted(tensor.name), List(&tensor.operand.desc.shape));
         // The nodes of a graph share one diagnostic, whatever their shapes.
         let cause = match query.in_graph {
@@ -333,6 +335,6 @@ fn describe(obstacle: Obstacle, query: &Query) -> (String, Site) {
     }
 }
 
-fn unlisted_dtype(tensor: Tensor) -> String {
+fn unlisted_dtype(tensor: PortTensor) -> String {
     format!("does not list {} for {}", tensor.dtype(), quoted(tensor.name))
 }

@@ -51,7 +51,7 @@ struct Branch {
     is_taken: Chance,
     /// That no branch so far is taken, so that the next may be.
     is_open: Chance,
-    has_doubt: bool,
+    is_unsure: bool,
 }
 
 impl Chance {
@@ -106,11 +106,11 @@ impl<'a> Preprocessor<'a> {
         let chance = self.chance();
         match (keyword.text, rest) {
             ("if" | "ifdef" | "ifndef", _) => {
-                let start = Branch { is_taken: chance, is_open: chance, has_doubt: false };
+                let start = Branch { is_taken: chance, is_open: chance, is_unsure: false };
                 self.enter(start, self.condition(directive, next), span);
             }
             ("elif" | "else" | "endif", _) => match self.branches.pop() {
-                Some(last) if keyword.text == "endif" => self.mark_doubt(last, span),
+                Some(last) if keyword.text == "endif" => self.mark_if_unsure(last, span),
                 Some(last) => self.enter(last, self.condition(directive, next), span),
                 None => {}
             },
@@ -149,19 +149,19 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn enter(&mut self, before: Branch, condition: Chance, span: Span) {
-        let is_own_doubt = condition == Chance::Maybe && before.is_open != Chance::Never;
+        let is_own_unsure = condition == Chance::Maybe && before.is_open != Chance::Never;
         let branch = Branch {
             is_taken: before.is_open.min(condition),
             is_open: before.is_open.min(condition.not()),
-            has_doubt: before.has_doubt || is_own_doubt,
+            is_unsure: before.is_unsure || is_own_unsure,
         };
-        self.mark_doubt(branch, span);
+        self.mark_if_unsure(branch, span);
         self.branches.push(branch);
     }
 
-    fn mark_doubt(&mut self, branch: Branch, span: Span) {
+    fn mark_if_unsure(&mut self, branch: Branch, span: Span) {
         let token = Token { kind: Kind::Unsure, text: "#if", span, follows_space: true };
-        self.out.extend(branch.has_doubt.then_some(token));
+        self.out.extend(branch.is_unsure.then_some(token));
     }
 
     /// A header that is not found declares nothing, so whatever needs it is not understood.

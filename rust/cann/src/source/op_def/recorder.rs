@@ -15,13 +15,13 @@ use crate::{Role, Spanned};
 pub(in crate::source) struct Recorder {
     pub(super) draft: Draft,
     pub(super) faults: Faults,
-    handles: Vec<Handle>,
+    referents: Vec<Referent>,
     configs: Vec<Overrides>,
 }
 
 /// What an object of the code stands for.
 #[derive(Clone, Copy)]
-enum Handle {
+enum Referent {
     Op,
     AiCore,
     Cpu(Engine),
@@ -118,16 +118,16 @@ impl Api for Recorder {
         let settings = match (class, arguments) {
             ("OpAICoreConfig", []) => Default::default(),
             ("OpAICoreConfig", [_chip]) => Flag::defaults(),
-            ("ScalarVar", _) => return Some(self.add(Handle::Other)),
+            ("ScalarVar", _) => return Some(self.add(Referent::Other)),
             _ => return None,
         };
         Some(self.add_config(Overrides { ports: Ports::default(), settings }))
     }
 
     fn copy(&mut self, object: Object, heap: &Heap, span: Span) -> Read<Object> {
-        let config = match self.handles[object] {
-            Handle::Config(config) => config,
-            Handle::Other => return Ok(object),
+        let config = match self.referents[object] {
+            Referent::Config(config) => config,
+            Referent::Other => return Ok(object),
             _ => return stuck(span, "this makes a copy, where a reference may be meant"),
         };
         heap.context.spend(COPY_STEPS * self.configs[config].size(), span)?;
@@ -143,11 +143,11 @@ impl Api for Recorder {
         heap: &Heap,
     ) -> Read<Object> {
         let call = Call { method: method.text, span: method.span, arguments, heap };
-        let handle = self.handles[object];
-        if let Some(part) = self.part(handle, call)? {
+        let referent = self.referents[object];
+        if let Some(part) = self.part(referent, call)? {
             return Ok(self.add(part));
         }
-        let is_recorded = self.record(handle, call)?;
+        let is_recorded = self.record(referent, call)?;
         let is_other = OTHER_METHODS.contains(&call.method);
         // The scope of `ValueDepend` is not recorded.
         if is_other || (call.method == "ValueDepend" && arguments.len() > 1) {
@@ -164,78 +164,79 @@ const COPY_STEPS: usize = 4;
 
 impl Recorder {
     pub(super) fn op(&mut self) -> Object {
-        self.add(Handle::Op)
+        self.add(Referent::Op)
     }
 
-    fn add(&mut self, handle: Handle) -> Object {
-        self.handles.push(handle);
-        self.handles.len() - 1
+    fn add(&mut self, referent: Referent) -> Object {
+        self.referents.push(referent);
+        self.referents.len() - 1
     }
 
     fn add_config(&mut self, config: Overrides) -> Object {
         self.configs.push(config);
-        self.add(Handle::Config(self.configs.len() - 1))
+        self.add(Referent::Config(self.configs.len() - 1))
     }
 
     /// The methods that give a part of their object.
-    fn part(&mut self, handle: Handle, call: Call) -> Read<Option<Handle>> {
-        Ok(Some(match (handle, call.method, call.arguments) {
-            (Handle::Op | Handle::Config(_), "Input" | "Output", [name]) => {
-                let config = if let Handle::Config(config) = handle { Some(config) } else { None };
+    fn part(&mut self, referent: Referent, call: Call) -> Read<Option<Referent>> {
+        Ok(Some(match (referent, call.method, call.arguments) {
+            (Referent::Op | Referent::Config(_), "Input" | "Output", [name]) => {
+                let config =
+                    if let Referent::Config(config) = referent { Some(config) } else { None };
                 let ports = config.map_or(&mut self.draft.ports, |it| &mut self.configs[it].ports);
                 let (side, name) = (usize::from(call.method == "Output"), call.name(name)?);
                 let mention = name.span;
                 let at =
                     call.find_or_add(&mut ports[side], name, |it| &it.name.value, Port::new)?;
-                Handle::Port { config, side, at, mention }
+                Referent::Port { config, side, at, mention }
             }
-            (Handle::Op, "Attr", [name]) => {
+            (Referent::Op, "Attr", [name]) => {
                 let (attrs, name) = (&mut self.draft.attrs, call.name(name)?);
                 let mention = name.span;
                 let at = call.find_or_add(attrs, name, |it| &it.name.value, Attr::new)?;
-                Handle::Attr { at, mention }
+                Referent::Attr { at, mention }
             }
-            (Handle::Op, "AICore", []) => Handle::AiCore,
-            (Handle::Op, "MC2", []) => Handle::Other,
-            (Handle::Op, "AICPU" | "HostCPU", []) => {
+            (Referent::Op, "AICore", []) => Referent::AiCore,
+            (Referent::Op, "MC2", []) => Referent::Other,
+            (Referent::Op, "AICPU" | "HostCPU", []) => {
                 let engine = if call.method == "AICPU" { Engine::AiCpu } else { Engine::HostCpu };
                 self.draft.cpus.entry(engine).or_default();
-                Handle::Cpu(engine)
+                Referent::Cpu(engine)
             }
             _ => return Ok(None),
         }))
     }
 
     /// Says whether it knows the method.
-    fn record(&mut self, handle: Handle, call: Call) -> Read<bool> {
+    fn record(&mut self, referent: Referent, call: Call) -> Read<bool> {
         let Self { draft, faults, configs, .. } = self;
-        match (handle, call.method, call.arguments) {
-            (Handle::Port { config, side, at, mention }, ..) => {
+        match (referent, call.method, call.arguments) {
+            (Referent::Port { config, side, at, mention }, ..) => {
                 let ports = config.map_or(&mut draft.ports, |config| &mut configs[config].ports);
                 return ports::record(&mut ports[side][at], SIDES[side], mention, call, faults);
             }
-            (Handle::Attr { at, mention }, ..) => {
+            (Referent::Attr { at, mention }, ..) => {
                 return attrs::record(&mut draft.attrs[at], mention, call, faults);
             }
-            (Handle::Config(config), ..) => {
+            (Referent::Config(config), ..) => {
                 return Ok(config_setting(call)?
                     .map(|it| configs[config].settings.extend([it]))
                     .is_some());
             }
-            (Handle::Cpu(engine), ..) => {
+            (Referent::Cpu(engine), ..) => {
                 let settings = draft.cpus.entry(engine).or_default();
                 return Ok(cpu_setting(call)?.map(|it| settings.extend([it])).is_some());
             }
-            (Handle::AiCore, "AddConfig", [chip, config @ ..]) => {
+            (Referent::AiCore, "AddConfig", [chip, config @ ..]) => {
                 self.add_chip(call.name(chip)?, config.first(), call)?
             }
-            (Handle::AiCore, "SetTiling", [it]) => {
+            (Referent::AiCore, "SetTiling", [it]) => {
                 draft.functions.extend([(Role::Tiling, it.span)])
             }
-            (Handle::Op, "SetInferShape", [it]) => {
+            (Referent::Op, "SetInferShape", [it]) => {
                 draft.functions.extend([(Role::InferShape, it.span)])
             }
-            (Handle::Op, "SetInferDataType", [it]) => {
+            (Referent::Op, "SetInferDataType", [it]) => {
                 draft.functions.extend([(Role::InferDataType, it.span)])
             }
             _ => return Ok(false),
@@ -244,10 +245,10 @@ impl Recorder {
     }
 
     fn add_chip(&mut self, chip: Spanned<Name>, config: Option<&Argument>, call: Call) -> Read<()> {
-        let handle = config.map(|it| call.heap.object(it.slot)).transpose()?;
-        let overrides = match handle.map(|object| self.handles[object]) {
+        let referent = config.map(|it| call.heap.object(it.slot)).transpose()?;
+        let overrides = match referent.map(|object| self.referents[object]) {
             None => Overrides { ports: Ports::default(), settings: Flag::defaults() },
-            Some(Handle::Config(config)) => self.configs[config].take_copy(),
+            Some(Referent::Config(config)) => self.configs[config].take_copy(),
             Some(_) => return not_read(call.span, call.method),
         };
         call.spend(COPY_STEPS * overrides.size() + self.draft.chips.len())?;

@@ -14,7 +14,7 @@ pub const MAX_FILE_BYTES: usize = MAX_JSON_VALUE_BYTES;
 
 /// Nothing is read until a target needs it. In both lists, an earlier file outranks a later one.
 #[derive(Default)]
-pub struct Catalog {
+pub struct Inventory {
     /// The CANN release, such as `8.1.RC1`.
     pub version: Option<String>,
     /// Each with the name of its chip.
@@ -39,7 +39,7 @@ pub struct TableFile {
     loaded: OnceLock<Arc<Table>>,
 }
 
-impl Catalog {
+impl Inventory {
     /// Adds the files of `other`, which rank below those that are here.
     pub fn append(&mut self, mut other: Self) {
         self.version = self.version.take().or(other.version);
