@@ -86,10 +86,9 @@ fn call(definition: &Definition, seed: u64) {
     }
     let inputs: Vec<_> = (tensors.iter())
         .map(|(name, (desc, values))| Operand {
-            symbolic_dims: None,
-            name,
-            desc,
-            value: values.as_deref().map_or(Known::Nothing, Known::Ints),
+            is_plain: desc.is_plain(),
+            ..Operand::new(name, desc)
+                .holding(values.as_deref().map_or(Known::Nothing, Known::Ints))
         })
         .collect();
     let attrs: Vec<_> =
