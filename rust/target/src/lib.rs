@@ -1,7 +1,7 @@
 //! Device targets: SoCs, kernel tables and storage layouts.
 //!
-//! A [`Target`] is a device together with the kernel tables that an [`Inventory`] has for it, or else
-//! the built-in ones. Its [`Offer`] for an op type is looked up once, and then judges each op
+//! A [`Target`] is a device together with the kernel tables that an [`Inventory`] has for it, or
+//! else the built-in ones. Its [`Offer`] for an op type is looked up once, and then judges each op
 //! without allocating.
 //!
 //! ```

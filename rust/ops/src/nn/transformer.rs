@@ -28,7 +28,8 @@ pub const OPS: &[BuiltIn] = &[
         None => norm(op, out, "int8[..x1] int8[*] x1"),
     }),
     rule("AddRmsNormDynamicQuant", |op, out| {
-        let is_masked = matches!(op.view.attr("output_mask"), Some(AttrValue::ListBool(mask)) if !mask.is_empty());
+        let mask = op.view.attr("output_mask");
+        let is_masked = matches!(mask, Some(AttrValue::ListBool(mask)) if !mask.is_empty());
         let results = match given(op, "smooth_scale2") {
             _ if is_masked => "@dst_type[*]*2 x1 float32[*]*2",
             Some(_) => "@dst_type[..x1]*2 x1 float32[..tokens]*2",
