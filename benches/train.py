@@ -1,7 +1,7 @@
 """The work from which a profile-guided build learns what is hot: `maturin build --release --pgo`.
 
 Code that never runs here is compiled for size, so each main job has a part. The op lists have
-another seed than the benchmarks'.
+another seed than the benchmarks'. It runs with none of the extras installed.
 """
 
 import tempfile
@@ -34,7 +34,8 @@ def examples() -> None:
     """Models, commands in scripts, prototypes and operator projects."""
     for _ in range(200):
         for chip in CHIPS:
-            ow.check(EXAMPLES, target=chip, jobs=1)
+            for folder in ("models", "scripts", "custom_ops", "project"):
+                ow.check(EXAMPLES / folder, target=chip, jobs=1)
             for model, flags in COMMANDS.items():
                 words = [f"--model={EXAMPLES / 'models' / model}", "--framework=5", "--output=net"]
                 ow.check_command([*words, f"--soc_version={chip}", *flags.split()])
