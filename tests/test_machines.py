@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.atc import write_files
 from support.op_lists import entry, tensor, text_of
 
 
@@ -54,3 +55,10 @@ def test_a_skip_fails_in_ci(tmp_path, ci, totals):
     command = [sys.executable, "-m", "pytest", "-q", "-W", "ignore"]
     done = subprocess.run(command, cwd=tmp_path, env={**os.environ, "CI": ci}, capture_output=True)
     assert totals in done.stdout.decode().splitlines()[-1]
+
+
+def test_a_script_finds_its_files_in_a_chinese_folder(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = 'cd "$(dirname "$0")"\natc --singleop=a.json --output=out --soc_version=Ascend310P3\n'
+    write_files({"模型/build.sh": script, "模型/a.json": text_of([entry(), entry(name="b")])})
+    assert "checked 2 ops" in cli("check", "模型/build.sh").out

@@ -170,7 +170,7 @@ def test_a_closed_output_is_named():
     assert (done.returncode, done.stderr.endswith("standard output is closed\n")) == (2, True)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
 def test_a_full_disk_is_named():
     with open("/dev/full", "wb") as full:
         done = subprocess.run([*COMMAND, "check", "good.json"], stdout=full, stderr=subprocess.PIPE)

@@ -105,7 +105,8 @@ def test_other_layouts(tmp_path, winner, loser):
     write(tmp_path / winner, header("Both"))
     write(tmp_path / loser, header("Both") + header("Own"))
     registry = loaded(tmp_path)
-    assert winner in registry["Both"].origin and loser in registry["Own"].origin
+    assert f", {tmp_path / winner}:" in registry["Both"].origin
+    assert f", {tmp_path / loser}:" in registry["Own"].origin
 
 
 @pytest.mark.parametrize("variable", ["ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_OPP_PATH"])

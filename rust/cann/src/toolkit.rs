@@ -40,7 +40,8 @@ impl Toolkit {
     }
 
     fn at(opp: PathBuf) -> io::Result<Self> {
-        let real = opp.canonicalize().map_err(naming(&opp))?;
+        // Origins show this path, so on Windows it should not start with `\\?\`.
+        let real = dunce::canonicalize(&opp).map_err(naming(&opp))?;
         let root = real.parent().unwrap_or(&real);
 
         let mut packages = vendors(&opp)?;

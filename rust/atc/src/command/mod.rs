@@ -19,7 +19,7 @@ use crate::faults::Tally;
 use crate::side_files::Mentions;
 use crate::text::offset_in;
 use crate::{Release, Text, Word};
-pub(crate) use paths::on_one_drive;
+pub(crate) use paths::{forbidden_in, on_one_drive};
 pub(crate) use values::choose;
 
 rules! {

@@ -15,7 +15,7 @@ use crate::side_files;
 const LONGEST_PATH: usize = 4095;
 const ALLOWED: &str = "use only ASCII letters, digits, `.`, `/`, `_`, `-` and Chinese characters";
 
-fn forbidden_in(path: &str) -> Option<char> {
+pub(crate) fn forbidden_in(path: &str) -> Option<char> {
     path.chars()
         .find(|&c| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '/' | '_' | '-' | '一'..='龥'))
 }
@@ -107,7 +107,11 @@ impl Command {
                 forbidden(flag.name, &name, "the file name")
             }
             Err(Unread::Failed(cause)) => {
-                let cause = cause.to_string();
+                let cause = match cause.kind() {
+                    // Windows has words of its own, in the machine's language.
+                    io::ErrorKind::NotFound => "No such file or directory".into(),
+                    _ => cause.to_string(),
+                };
                 let cause = cause.split(" (os error").next().unwrap_or_default();
                 let message = format!("--{} names {}: {cause}", flag.name, quoted(&given));
                 let mut fault = match flag.form {

@@ -9,7 +9,7 @@ use super::test::decide;
 use super::value::{Certainty, Value};
 use super::walk::{Call, Flow, Walk};
 use super::words::is_atc;
-use crate::command::on_one_drive;
+use crate::command::{forbidden_in, on_one_drive};
 
 /// They start the rest of their words as a command, in the same folder.
 const WRAPPERS: [&str; 11] = [
@@ -34,8 +34,7 @@ fn tidy(path: &Path) -> PathBuf {
 fn whole_path(path: Option<&Path>) -> Value {
     let whole = path.and_then(|path| absolute(Path::new(".").join(path)).ok());
     let whole = whole.and_then(|whole| as_in_a_shell(&tidy(&whole)));
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "./_-".contains(c);
-    whole.filter(|whole| whole.chars().all(is_plain)).map_or_else(Value::computed, Value::known)
+    whole.filter(|whole| forbidden_in(whole).is_none()).map_or_else(Value::computed, Value::known)
 }
 
 /// On Windows, that is without the drive, which must be the working folder's.
