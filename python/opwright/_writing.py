@@ -105,12 +105,13 @@ def _drafted(output: Output) -> Iterator[Callable[[], object]]:
         # A pipe or a device, such as /dev/stdout, must not be replaced.
         yield lambda: _fill(output.path, "wb", output)
         return
-    final = Path(os.path.realpath(output.path))
+    with _naming(output.path):
+        final = Path(os.path.realpath(output.path))
     draft = final.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with _naming(output.path):
             if output.makes_folder:
-                final.parent.mkdir(parents=True, exist_ok=True)
+                _make_folder(final.parent)
             _fill(draft, "xb", output)
             with suppress(FileNotFoundError):
                 shutil.copymode(final, draft)
@@ -119,6 +120,14 @@ def _drafted(output: Output) -> Iterator[Callable[[], object]]:
         with suppress(OSError):
             _unlock(draft)
             draft.unlink()
+
+
+def _make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        # Windows gets this far when a file stands where the folder should.
+        raise OSError(errno.ENOTDIR, "") from None
 
 
 def _replace(final: Path, draft: Path) -> None:

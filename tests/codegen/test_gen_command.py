@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from opwright import codegen
-from support.machine import symlink
+from support.machine import symlink, with_slashes
 
 EXAMPLES = Path(__file__).parents[2] / "examples/custom_ops"
 TREE = EXAMPLES.with_name("op_yaml")
@@ -23,9 +23,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def test_output_goes_to_the_terminal_a_file_or_a_folder(cli):
     printed = cli("gen", "proto", "Relu", "Conv2D*")
     assert printed.status == 0 and printed.out.count("REG_OP(") > 2
-    assert (
-        cli("gen", "proto", "Relu", "Conv2D*", "-o", "new/my ops.h").out == "wrote new/my ops.h\n"
-    )
+    written = cli("gen", "proto", "Relu", "Conv2D*", "-o", "new/my ops.h")
+    assert written.out == f"wrote {Path('new/my ops.h')}\n"
     assert Path("new/my ops.h").read_text("utf-8") == printed.out
     cli("gen", "proto", "Relu", "MatMulV2", "-o", "each")
     assert sorted(os.listdir("each")) == ["mat_mul_v2_proto.h", "relu_proto.h"]
@@ -142,7 +141,8 @@ def test_a_faulty_template_is_named(cli, name, content, message):
     os.mkdir("mine")
     Path("mine", name).write_bytes(content)
     outcome = cli("gen", "proto", "Relu", "--templates", "mine", "-o", "out")
-    assert outcome.status == 2 and message in outcome.err and not os.path.exists("out")
+    assert outcome.status == 2 and message in with_slashes(outcome.err)
+    assert not os.path.exists("out")
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_a_faulty_template_is_named(cli, name, content, message):
 def test_a_wrong_call_is_explained(cli, arguments, status, message):
     Path("broken.h").write_text("REG_OP(A).IMPUT(x, y)", "utf-8")
     outcome = cli("gen", *arguments)
-    assert (outcome.status, outcome.out) == (status, "") and message in outcome.err
+    assert (outcome.status, outcome.out) == (status, "") and message in with_slashes(outcome.err)
 
 
 @pytest.mark.parametrize("kind", ["functions", "api"])

@@ -38,7 +38,6 @@ def folder(tmp_path):
         "version https://git-lfs.github.com/spec/v1\nsize 4\n", "utf-8"
     )
     (tmp_path / "outside").write_bytes(b"ABCDEFGH")
-    symlink(folder / "link", tmp_path / "outside")
     return folder
 
 
@@ -64,6 +63,8 @@ def test_a_const_gets_its_data_and_is_saved_whole(folder, tmp_path):
 )
 def test_bad_weight_files(folder, location, length, expected):
     location = location.format(root=folder.parent)
+    if location == "link":
+        symlink(folder / "link", folder.parent / "outside")
     with pytest.raises(ow.Error, match=expected):
         ow.load(const(folder, location, length))
 

@@ -14,7 +14,9 @@ from support.machine import symlink
 from support.weights import computed, contents, weighted
 
 RELEASED = Path(__file__).with_name("saved_by_0.1.0")
-NAMES = ["检测.air", "识别.air", "a.b.air", "a_b.air", "a b.txt", "a_b.txt", "x" * 220 + ".air"]
+# Unless it is told otherwise, Windows takes 260 characters for a whole path.
+LONG = "x" * (220 if os.name == "posix" else 100)
+NAMES = ["检测.air", "识别.air", "a.b.air", "a_b.air", "a b.txt", "a_b.txt", f"{LONG}.air"]
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs links and limits")
 
 
