@@ -12,7 +12,6 @@ import opwright as ow
 from opwright import codegen
 from opwright._cli import main
 from opwright.codegen._project import samples
-from support.machine import with_slashes
 
 ROOT = Path(__file__).parents[2]
 DEFINITION = Path("ops/gated_unit/op_host/gated_unit_def.cpp")
@@ -28,7 +27,7 @@ def run(tmp_path, monkeypatch, capsys):
 
     def run(*arguments):
         status = main([*map(str, arguments)])
-        return status, with_slashes("".join(capsys.readouterr()).replace(os.sep, "/"))
+        return status, "".join(capsys.readouterr()).replace(os.sep, "/")
 
     return run
 

@@ -62,7 +62,7 @@ def test_a_const_gets_its_data_and_is_saved_whole(folder, tmp_path):
     ],
 )
 def test_bad_weight_files(folder, location, length, expected):
-    location = location.format(root=folder.parent)
+    location = location.format(root=folder.parent.as_posix())
     if location == "link":
         symlink(folder / "link", folder.parent / "outside")
     with pytest.raises(ow.Error, match=expected):
@@ -94,7 +94,7 @@ def test_a_file_constant_runs_wherever_it_is_saved(folder, tmp_path):
 
 
 def test_an_absolute_path_inside_the_folder_is_read(folder):
-    path = file_constant(folder, attr("file_path", f's: "{folder}/weights/all"'))
+    path = file_constant(folder, attr("file_path", f's: "{folder.as_posix()}/weights/all"'))
     assert ow.load(path).nodes[0].attrs["_value"].tobytes() == b"abcd"
 
 

@@ -6,7 +6,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -127,10 +127,10 @@ def _positive(feeds: Feeds) -> Feeds:
 
 
 def _expectations(
-    old: Original, trials: Sequence[Feeds], *, is_given: bool
-) -> tuple[list[tuple[Feeds, list[list[Any]]]], str]:
+    runner: Runner, old: Original, trials: Sequence[Feeds], *, is_given: bool
+) -> list[tuple[Feeds, list[list[Any]]]]:
     """Each trial that the old model takes, with its outputs for each part."""
-    runner, results = Runner(old.file), []
+    results = []
 
     def run(feeds: Feeds) -> tuple[Feeds, list[list[Any]]]:
         return feeds, [runner.run(part) for part in _parts(feeds, old)]
@@ -149,7 +149,7 @@ def _expectations(
                 is_data = not is_given and re.search("while running|no finite", str(error))
                 advice = "; if these seeded inputs do not suit it, give --input" if is_data else ""
                 raise RunError(f"{error}{advice}") from None
-    return results, runner.engine
+    return results
 
 
 def prove(
@@ -164,9 +164,11 @@ def prove(
     """Raises `ProofError` unless the two agree. Only one of them is loaded at a time."""
     side, largest = "old", 0.0
     try:
-        expectations, engine = _expectations(old, trials, is_given=is_given)
-        side, runner = "new", Runner(new)
-        results = [runner.run(feeds) for feeds, _ in expectations]
+        with closing(Runner(old.file)) as before:
+            expectations = _expectations(before, old, trials, is_given=is_given)
+        side = "new"
+        with closing(Runner(new)) as after:
+            results = [after.run(feeds) for feeds, _ in expectations]
     except RunError as error:
         raise ProofError(f"cannot run the {side} model to compare the two: {error}") from None
     for (_, parts), found in zip(expectations, results, strict=True):
@@ -175,7 +177,7 @@ def prove(
             largest = max(largest, difference := _difference(whole, value))
             if difference > tolerance:
                 raise DisagreementError(_disagreement(name, difference, tolerance, old.batch))
-    engines = " and ".join(dict.fromkeys([engine, runner.engine]))
+    engines = " and ".join(dict.fromkeys([before.engine, after.engine]))
     by_sample = ", sample by sample" if old.batch else ""
     return Proof(largest, f"in {engines} on {'your' if is_given else 'seeded'} inputs{by_sample}")
 

@@ -32,6 +32,10 @@ class Runner:
         self._path = path
         self._run: Callable[[Mapping[str, Array]], list[Any]] | None = None
 
+    def close(self) -> None:
+        """Lets go of the weights' file. Windows could not delete it while a traceback holds it."""
+        self._run = None
+
     def run(self, feeds: Mapping[str, Array]) -> list[Any]:
         try:
             self._run = self._run or Session(str(self._path)).run
