@@ -186,6 +186,24 @@ def test_a_search_finds_configs_and_no_other_tool_s(cli, tmp_path):
     assert ["template.conf" in passed_over[0], "aipp_lost.cfg" in passed_over[1]] == [True, True]
 
 
+def test_only_a_config_that_is_named_says_what_to_feed(cli, tmp_path):
+    (path := tmp_path / "a.cfg").write_text(GOOD, "utf-8")
+    for paths, count in [([tmp_path], 0), ([tmp_path, path], 1), ([path, tmp_path], 1)]:
+        _, out, _ = cli("check", *paths)
+        assert (out.count("the compiled model takes"), "checked 1 op" in out) == (count, True)
+
+
+def test_a_config_is_found_below_long_comments(tmp_path):
+    (path := tmp_path / "a.cfg").write_text("# from the template\n" * 2000 + GOOD, "utf-8")
+    assert ow.check(tmp_path).op_count == ow.check(path).op_count == 1
+
+
+def test_a_search_names_a_config_whose_block_is_misspelt(tmp_path):
+    (tmp_path / "aipp.cfg").write_text(GOOD.replace("aipp_op", "aipp"), "utf-8")
+    (tmp_path / "good.cfg").write_text(GOOD, "utf-8")
+    assert any("no `aipp_op` block" in note for note in ow.check(tmp_path).notes)
+
+
 def test_a_named_config_may_have_any_name(tmp_path):
     for name in ("preprocess", "x.json", "x.prototxt"):
         (tmp_path / name).write_text(GOOD, "utf-8")

@@ -62,6 +62,11 @@ impl ModelFlags {
         self.get(flag).is_empty() && self.command.as_ref().is_none_or(|it| it.lacks(flag))
     }
 
+    /// Whether the flag is certainly not given, or has a value that is known and not at fault.
+    pub fn knows(&self, flag: &str) -> bool {
+        self.lacks(flag) || !self.get(flag).is_empty()
+    }
+
     /// Whether the user asks for the verdict of atc itself.
     pub fn is_atc(&self) -> bool {
         self.command.as_ref().is_some_and(|command| command.is_atc())

@@ -58,7 +58,7 @@ impl PyFile {
             Kind::BinaryConfig => "binary config",
             Kind::Graph => "graph",
             Kind::Model => "model",
-            Kind::Aipp => "AIPP",
+            Kind::Aipp | Kind::FoundAipp => "AIPP",
             Kind::Script => "script",
             Kind::OpYaml => "op YAML",
             Kind::Python => "python",

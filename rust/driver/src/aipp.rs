@@ -14,7 +14,7 @@ use opwright_report::{Diagnostic, Notes, Report, printable};
 
 use crate::Kind;
 use crate::dialect::starts_like_json;
-use crate::file::{HEAD_BYTES, as_if_ascii, contains, extension, read_head};
+use crate::file::{as_if_ascii, contains, extension, read_head};
 use crate::identify::stand_in;
 
 /// atc takes a config under any name. These are the ones in use.
@@ -26,7 +26,7 @@ fn has_aipp_in_name(path: &Path) -> bool {
 
 /// A config that is broken at its very start is known by its name.
 pub(crate) fn is_config(path: &Path) -> io::Result<bool> {
-    let text = as_if_ascii(&read_head(path, HEAD_BYTES)?);
+    let text = read_text(path)?;
     let is_named_so = EXTENSIONS.contains(&&*extension(path))
         && (has_aipp_in_name(path) || contains(&text, "aipp_mode"));
     Ok(opening_of(&text).is_some() || is_named_so && !starts_like_json(&text))
@@ -40,14 +40,21 @@ pub(crate) fn may_be_config(path: &Path) -> bool {
 }
 
 pub(crate) fn found(path: &Path) -> io::Result<Option<Kind>> {
-    let text = as_if_ascii(&read_head(path, HEAD_BYTES)?);
-    let mut lines = text.split(|&byte| byte == b'\n');
+    let text = read_text(path)?;
+    let has = |opening| text.split(|&byte| byte == b'\n').any(|it| opening_of(it) == Some(opening));
+    let fields_alone = Kind::PassedOver("AIPP fields with no `aipp_op` block around them");
     Ok(match opening_of(&text) {
-        _ if lines.any(|line| opening_of(line) == Some(Opening::Block)) => Some(Kind::Aipp),
-        Some(_) => Some(Kind::PassedOver("AIPP fields with no `aipp_op` block around them")),
-        None if has_aipp_in_name(path) => stand_in(path)?,
-        None => None,
+        _ if has(Opening::Block) => Some(Kind::FoundAipp),
+        Some(_) => Some(fields_alone),
+        None if !has_aipp_in_name(path) => None,
+        None if has(Opening::Fragment) => Some(fields_alone),
+        None => stand_in(path)?,
     })
+}
+
+/// A config that is made from a template may start with pages of comments.
+fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+    Ok(as_if_ascii(&read_head(path, MAX_AIPP_BYTES)?))
 }
 
 /// The config of `--insert_op_conf`, if there is one.
@@ -63,8 +70,9 @@ pub(crate) fn check_named<'a>(
         return Report::default();
     };
     // A flag that is at fault, or comes from an unknown variable, may change every size.
-    let is_known = |flag| flags.lacks(flag) || !flags.get(flag).is_empty();
-    let are_known = ["input_shape", "input_shape_range", "input_format"].into_iter().all(is_known);
+    let are_known = ["input_shape", "input_shape_range", "input_format"]
+        .into_iter()
+        .all(|flag| flags.knows(flag));
     let inputs = are_known.then(|| inputs(Format::from_name(&flags.input_format))).flatten();
     let context = Context {
         inputs: inputs.as_deref(),

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use opwright_air::{LoadError, Loaded, Weights};
+use opwright_atc::aipp::Context;
 use opwright_check::Checker;
 use opwright_oplist::{Input, Interrupted, Run};
 use opwright_report::{Content, Gap, Notes, Report};
@@ -29,8 +31,13 @@ pub fn check(files: &[File], checker: &mut Checker, run: &mut Run) -> Result<Che
     // Op lists in a row share the threads.
     let is_op_list =
         |file: &File| matches!(file.kind, Kind::OpList | Kind::ShapelessOpList | Kind::Unreadable);
-    let read =
-        Vec::from_iter(files.iter().filter(|file| !matches!(file.kind, Kind::PassedOver(_))));
+    let named = files.iter().filter(|file| file.kind == Kind::Aipp);
+    let named = HashSet::from_iter(named.map(|file| &file.path));
+    let read = Vec::from_iter(files.iter().filter(|file| match file.kind {
+        Kind::PassedOver(_) => false,
+        Kind::FoundAipp => !named.contains(&file.path),
+        _ => true,
+    }));
     let mut checked = Checked { report: notes_on(files).into(), failures: Vec::new() };
     for group in read.chunk_by(|one, next| is_op_list(one) && is_op_list(next)) {
         let outcomes = match group {
@@ -86,7 +93,10 @@ fn check_op_lists(
 fn check_one(File { path, kind }: &File, checker: &mut Checker) -> Result<Report, Failure> {
     let report = match *kind {
         Kind::Graph => check_graph(path, checker),
-        Kind::Aipp => crate::aipp::check_file(path, Default::default(), checker),
+        Kind::Aipp | Kind::FoundAipp => {
+            let context = Context { omits_feed: *kind == Kind::FoundAipp, ..Context::default() };
+            crate::aipp::check_file(path, context, checker)
+        }
         Kind::Foreign(advice) => return Err(Failure::Foreign(advice)),
         _ => return Err(Failure::Foreign("expected an op list or a graph")),
     };

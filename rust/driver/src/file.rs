@@ -29,6 +29,8 @@ pub enum Kind {
     Model,
     /// A config for atc's `--insert_op_conf`.
     Aipp,
+    /// One that a search came upon. Nobody has asked what its model must be fed.
+    FoundAipp,
     /// A shell script or a Markdown page, which may hold atc commands.
     Script,
     /// The root of a tree of op YAML.

@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub has_image_gears: bool,
     /// Whether `--enable_small_channel` is on.
     pub has_small_channel: bool,
+    /// Whether to leave out the note on what the compiled model must be fed.
+    pub omits_feed: bool,
 }
 
 /// An input of the model as it is after AIPP, which is what `--input_shape` describes.
@@ -101,7 +103,8 @@ fn check_block(block: &Block, context: &Context, report: &mut Report) {
     if block.mode() == Some(Mode::Static) {
         kernel::check(block, &images, fits, context.chips, found, notes);
     }
-    if block.is_whole() && !found[before..].iter().any(|found| found.is_error()) {
+    let is_sound = block.is_whole() && !found[before..].iter().any(|found| found.is_error());
+    if is_sound && !context.omits_feed {
         let largest = images.iter().max_by_key(|image| image.least_pixels());
         feed::describe(block, largest, images.len() > 1)
             .into_iter()

@@ -98,12 +98,11 @@ pub fn resolve(
             None => strangers.push(entry),
         }
     }
-    let is_known = |flag| flags.lacks(flag) || !flags.get(flag).is_empty();
     let needs_all_dims = mode == Mode::Static
         && flags.is_atc()
         && flags.framework != "1"
-        && is_known("input_shape")
-        && is_known("input_shape_range");
+        && flags.knows("input_shape")
+        && flags.knows("input_shape_range");
     let unset = Vec::from_iter((inputs.iter().zip(&listed)).filter_map(|(input, entry)| {
         let is_unset = entry.is_none() && input.dims.iter().flatten().any(Option::is_none);
         (is_unset && needs_all_dims).then_some(input)
