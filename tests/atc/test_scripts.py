@@ -55,12 +55,35 @@ def test_a_script_is_never_run():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_script_gives_the_same_faults_however_it_is_saved(encoding, newline):
     Path("a.sh").write_text(f"# 转换模型\n{FAULTY}", encoding, newline=newline)
     report = ow.check("a.sh")
     assert places(report) == [("not-in-model", 3, 17)]
     assert any("CRLF" in note for note in report.notes) == (newline == "\r\n")
+    assert any("CR ends no line" in note for note in report.notes) == (newline == "\r")
+
+
+def test_a_cr_within_a_line_ends_none():
+    Path("a.sh").write_bytes(f"# old:\r{COMMAND} --log=warn\n{COMMAND}\n".encode())
+    assert ow.check("a.sh").diagnostics == []
+
+
+@pytest.mark.parametrize("program", ["atc.bin", '"$ATC_BIN"'])
+def test_a_search_knows_the_other_names_of_atc(program):
+    write_files({"a.sh": FAULTY.replace("atc", program)})
+    assert places(ow.check(".")) == [("not-in-model", 2, 17)]
+
+
+@pytest.mark.parametrize(
+    ("chip", "rules"),
+    [("Ascend310P3", ["doubtful-input-shape"]), ("Ascend950DT_9571", []), ("Ascend910_95", [])],
+)
+def test_the_950_takes_more_gears_under_both_its_names(chip, rules):
+    gears = ",".join(map(str, range(1, 102)))
+    flags = f"--soc_version={chip} --input_shape=x:-1 --dynamic_batch_size={gears}"
+    write_files({"a.sh": f"atc --model=absent.onnx --framework=5 --output=out {flags}"})
+    assert [it.rule for it in ow.check("a.sh").diagnostics] == rules
 
 
 def test_utf_16_is_named():

@@ -114,6 +114,11 @@ pub fn flag_names() -> impl Iterator<Item = &'static str> + Clone {
     FLAGS.iter().map(|flag| flag.name)
 }
 
+/// For the name of a chip or a family. The Ascend 950 was called the 910_95 at first.
+pub(crate) fn is_950(name: &str) -> bool {
+    name.starts_with("Ascend950") || name.starts_with("Ascend910_95")
+}
+
 const BIT: &str = "0 1";
 const BOOL: &str = "true false";
 const LARGE_CHIPS: &str = "950 910_93 910B 310P 910";

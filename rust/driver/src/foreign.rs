@@ -70,7 +70,7 @@ fn by_content(head: &[u8], text: &[u8]) -> Option<&'static str> {
     if starts_like_json(text) || is_binary(text) {
         return None;
     }
-    text.split(|&byte| byte == b'\n').find_map(|line| by_line(line.trim_ascii()))
+    text.split(|&byte| matches!(byte, b'\n' | b'\r')).find_map(|line| by_line(line.trim_ascii()))
 }
 
 /// Logs hold the escapes that colour a terminal.

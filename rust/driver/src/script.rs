@@ -30,7 +30,9 @@ pub(crate) fn found(path: &Path) -> io::Result<Option<Kind>> {
     }
     let text = as_if_ascii(&read_head(path, MAX_SCRIPT_BYTES)?).to_ascii_lowercase();
     let names_atc = memchr::memmem::find_iter(&text, "atc").any(|at| {
-        let ends = text.get(at + "atc".len()).is_some_and(|it| b" \t\r\n\\\"'})".contains(it));
+        let rest = &text[at + "atc".len()..];
+        let rest = rest.strip_prefix(b".bin").or(rest.strip_prefix(b"_bin")).unwrap_or(rest);
+        let ends = rest.first().is_some_and(|it| b" \t\r\n\\\"'})".contains(it));
         ends && !text[..at].last().is_some_and(u8::is_ascii_alphanumeric)
     });
     let has_flags =

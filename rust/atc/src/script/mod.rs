@@ -9,13 +9,13 @@
 //! assert_eq!(Vec::from_iter(shapes), ["x:1,16", "x:4,16"]);
 //! ```
 
+mod condition;
 mod expand;
 mod given;
 mod merge;
 mod page;
 mod programs;
 mod syntax;
-mod test;
 mod value;
 mod walk;
 mod words;
@@ -74,10 +74,18 @@ pub fn is_page(path: &Path) -> bool {
 
 impl Script {
     pub fn read(path: &Path, bytes: &[u8], reading: &Reading) -> Self {
+        const CRLF: Gap = Gap::new("read with LF line ends:", "script", "bash fails on its CRLF");
+        const CR: Gap = Gap::new("read with LF line ends:", "script", "for bash, CR ends no line");
         let name = path.to_string_lossy();
         // Comments are often in GBK, and the shell does not mind.
         let written = String::from_utf8_lossy(bytes);
-        let content = written.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+        // Among other line ends, a lone CR is a character of its line.
+        let (line_end, gap) = if written.contains("\r\n") || written.trim_end().contains('\n') {
+            ("\r\n", CRLF)
+        } else {
+            ("\r", CR)
+        };
+        let content = written.trim_start_matches('\u{FEFF}').replace(line_end, "\n");
         let mut script = Self {
             runs: Vec::new(),
             used: BTreeSet::new(),
@@ -98,10 +106,8 @@ impl Script {
         if let Err(fault) = outcome {
             let file = Some(script.text.name.clone());
             script.report.diagnostics.push(Diagnostic { file, ..*fault });
-        } else if !is_page(path) && written.contains("\r\n") {
-            const CRLF: Gap =
-                Gap::new("read with LF line ends:", "script", "bash fails on its CRLF");
-            script.report.notes.count(CRLF, [(name, 1)]);
+        } else if !is_page(path) && written.contains(line_end) {
+            script.report.notes.count(gap, [(name, 1)]);
         }
         script
     }

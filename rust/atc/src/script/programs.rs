@@ -4,8 +4,8 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, absolute};
 
 use opwright_report::Span;
 
+use super::condition::decide;
 use super::expand::sequence;
-use super::test::decide;
 use super::value::{Certainty, Value};
 use super::walk::{Call, Flow, Walk};
 use super::words::is_atc;

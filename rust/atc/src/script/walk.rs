@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use opwright_report::Span;
 
+use super::condition::decide;
 use super::syntax::{Block, Simple, Statement};
-use super::test::decide;
 use super::value::{Certainty, Value, fits};
 use super::words::{Assigned, Assignment, DECLARATIONS, Template};
 use crate::limits::{MAX_LOOP_ITEMS, MAX_SCRIPT_COMMANDS, MAX_SCRIPT_NESTING, MAX_SCRIPT_WORK};

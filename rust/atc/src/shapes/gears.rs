@@ -7,6 +7,7 @@ use opwright_report::{counted, quoted};
 
 use super::entries::Entry;
 use super::{DOUBTFUL_SHAPE, DeclaredInput, Faults, Gear, INVALID_GEARS, InputShapes, unset_dims};
+use crate::flags::is_950;
 use crate::limits::MAX_GEARS;
 
 /// What atc's manual allows for all chips but the Ascend 950, and for that one.
@@ -73,8 +74,7 @@ impl Gears {
             faults.add(flag, "", INVALID_GEARS.raise(message).ge_code("E10004"));
         }
         // A format that is at fault or not known leaves open where the height and width are.
-        let has_format = flags.lacks("input_format") || !flags.input_format.is_empty();
-        let has_shapes = has_shapes && (has_format || kind != Kind::Image);
+        let has_shapes = has_shapes && (flags.knows("input_format") || kind != Kind::Image);
         if has_shapes {
             gears.check_entries(entries, faults);
         }
@@ -172,7 +172,7 @@ impl Gears {
             }
         }
         let count = self.sizes.len();
-        let is_950 = faults.flags.get("soc_version").starts_with("Ascend950");
+        let is_950 = is_950(faults.flags.get("soc_version"));
         let [usual, largest] = MOST_GEARS;
         let has = format!("--{flag} has {}", counted(count, "gear"));
         let fault = match count {

@@ -3,6 +3,7 @@
 use opwright_ir::Dim;
 
 use super::{INVALID_ATTR, checks};
+use crate::flags::is_950;
 use crate::parser::call::{Call, is_one, sizes_of};
 use crate::parser::kind::kinds;
 use crate::parser::kind::step::{ATTRS, DIFFERS, LATER};
@@ -256,9 +257,8 @@ fn max_pool(call: &mut Call) {
     }
     let Some(windows) = pool(call) else { return };
     let (chips, is_3d) = (call.chips(), windows.len() == 3);
-    let is_950 = |chip: &&str| matches!(*chip, "Ascend910_95" | "Ascend950");
     let falls_back =
-        !is_3d && is_large(&windows) && (chips.is_empty() || !chips.iter().all(is_950));
+        !is_3d && is_large(&windows) && (chips.is_empty() || !chips.iter().copied().all(is_950));
     auto_pad(call, &windows, falls_back.then_some(WHEN_LARGE));
     if falls_back {
         drops_ceil_mode(call, &windows, &format!(" {WHEN_LARGE}"));
