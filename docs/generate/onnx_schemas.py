@@ -48,7 +48,7 @@ def _line(schema: Any) -> str:
         return f"{parameter.name}{_marks(parameter)}:{variable}"
 
     has_function = schema.has_function or schema.has_context_dependent_function
-    flags = ["function"] * has_function + ["deprecated"] * schema.deprecated
+    flags = ["function"] * has_function
     parts = [
         [schema.name, str(schema.since_version), *flags],
         [formal(each) for each in schema.inputs],

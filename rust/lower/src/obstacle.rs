@@ -1,5 +1,6 @@
 //! What stands in the way of a graph, and how it is told.
 
+use opwright_check::INCOMPATIBLE_INPUTS;
 use opwright_report::Diagnostic;
 
 use crate::rules::{INVALID_MODEL, INVALID_NODE, UNSUPPORTED_FORM, UNSUPPORTED_OP};
@@ -50,7 +51,7 @@ impl Obstacle {
             Cause::Faults(faults) => (Kind::Fault, faults.clone()),
         };
         let finding = |diagnostic: Diagnostic| {
-            let is_dormant = !self.always_runs && diagnostic.rule == "incompatible-inputs";
+            let is_dormant = !self.always_runs && diagnostic.rule == INCOMPATIBLE_INPUTS.name;
             tape.finding(source, if is_dormant { Kind::Dormant } else { kind }, diagnostic)
         };
         diagnostics.into_iter().map(finding).collect()

@@ -58,9 +58,7 @@ impl Builder {
         let ports = Ports { op_type: op_type.into(), inputs, outputs };
         NewOp::new(self, Signature::Undefined(Box::new(ports)))
     }
-}
 
-impl Builder {
     /// Lowers a node to the op of that type in the registry. Its inputs take the ports in order, a
     /// dynamic port takes all that are left, and its attrs are copied.
     pub fn custom<'b>(

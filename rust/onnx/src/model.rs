@@ -129,6 +129,16 @@ pub enum Dimension {
 }
 
 impl Model {
+    /// What diagnostics call a node. One without a name goes by its first output, or its type.
+    #[inline]
+    pub fn name_of<'a>(&'a self, node: &'a Node) -> &'a str {
+        if !node.name.is_empty() {
+            return &node.name;
+        }
+        let output = node.outputs.iter().find(|name| name.is_present());
+        output.map_or(self[node.op].op_type.as_str(), |&name| &self.names[name])
+    }
+
     /// Every node of the main graph and of the functions, with those of their subgraphs.
     pub fn all_nodes(&self) -> impl Iterator<Item = &Node> {
         let bodies = self.functions.iter().map(|function| &function.body);

@@ -56,7 +56,7 @@ impl Command {
         while let Some(word) = words.next() {
             let before = previous.take();
             match Shape::of(word) {
-                Shape::End => words.by_ref().take(1).for_each(|next| self.stray(next, next, None)),
+                Shape::End => return words.take(1).for_each(|next| self.stray(next, next, None)),
                 Shape::Unknown => {
                     const ANY: Gap = Gap::new("not judged:", "word", "it may hold any flag");
                     self.report.notes.count(ANY, [(word.text(), 1)]);
@@ -84,9 +84,6 @@ impl Command {
                     }
                     previous = Some(flag.name);
                 }
-            }
-            if word.known() == Some("--") {
-                break;
             }
         }
     }

@@ -48,21 +48,13 @@ impl<'a> Site<'a> {
         (self.scope, self.position(), tensor)
     }
 
-    /// As other diagnostics name it: a node without a name goes by its first output.
     pub fn name(self, model: &'a Model) -> Option<&'a str> {
         match self.subject {
             Subject::Model => None,
             Subject::Tensor(name) => Some(&model.names[name]),
-            Subject::Node(_, node) if !node.name.is_empty() => Some(&node.name),
-            Subject::Node(_, node) => {
-                Some(first_output(node).map_or(&model[node.op].op_type, |name| &model.names[name]))
-            }
+            Subject::Node(_, node) => Some(model.name_of(node)),
         }
     }
-}
-
-pub(super) fn first_output(node: &Node) -> Option<NameId> {
-    node.outputs.iter().copied().find(|name| name.is_present())
 }
 
 pub(super) fn scopes(model: &Model) -> Vec<Scope<'_>> {
@@ -80,13 +72,17 @@ pub(super) fn scopes(model: &Model) -> Vec<Scope<'_>> {
     scopes
 }
 
-/// None unless the node is an If.
+/// In the order of the file, in which atc numbers their nodes. None unless the node is an If.
 pub(super) fn branches<'a>(
     model: &Model,
     node: &'a Node,
 ) -> impl Iterator<Item = (&'static str, &'a Graph)> + use<'a> {
     let is_if = model[node.op].op_type == "If";
-    ["then_branch", "else_branch"].into_iter().filter(move |_| is_if).filter_map(|attr| {
+    let mut attrs = ["then_branch", "else_branch"];
+    if node.attrs.first().is_some_and(|first| first.name == attrs[1]) {
+        attrs.reverse();
+    }
+    attrs.into_iter().filter(move |_| is_if).filter_map(|attr| {
         if let AttrValue::Graph(graph) = node.attr(attr)? { Some((attr, &**graph)) } else { None }
     })
 }

@@ -49,7 +49,7 @@ impl<'a> AtcOps<'a> {
         if !ops.kept[0].is_empty() {
             // The lowering has other names than atc for unnamed and nested nodes.
             let kept = Outline::named_nodes(model).filter(|it| ops.kept[0].contains(&*it.0));
-            ops.kept[0] = kept.map(|(_, node, _)| name_of(model, node)).collect();
+            ops.kept[0] = kept.map(|(_, node, _)| model.name_of(node)).collect();
         }
         let has = |op_type: &str| model.ops.iter().any(|op| op.op_type == op_type);
         if ["TopK", "ArgMin", "Multinomial"].into_iter().any(has) {
@@ -75,7 +75,7 @@ impl<'a> AtcOps<'a> {
         };
         if let Some(&indices) = indices.filter(|name| name.is_present()) {
             self.narrow_tensors.insert(indices, node);
-            self.narrow_nodes.extend((schema.op_type == "ArgMin").then(|| name_of(model, node)));
+            self.narrow_nodes.extend((schema.op_type == "ArgMin").then(|| model.name_of(node)));
         }
         if !node.inputs.iter().any(|name| self.narrow_tensors.contains_key(name)) {
             return;
@@ -107,7 +107,7 @@ impl<'a> AtcOps<'a> {
             }
         }
         if !is_mixed && !schema.op_type.starts_with("Cast") {
-            self.narrow_nodes.insert(name_of(model, node));
+            self.narrow_nodes.insert(model.name_of(node));
         }
     }
 
@@ -119,7 +119,7 @@ impl<'a> AtcOps<'a> {
         let casts = of_type("Cast").filter(|node| names_dtype(node, "to", DataType::INT32));
         let cast = HashSet::from_iter(casts.flat_map(|node| &node.inputs));
         let merged = of_type("NonZero").filter(|it| it.outputs.iter().any(|y| cast.contains(y)));
-        self.narrow_nodes.extend(merged.map(|node| name_of(model, node)));
+        self.narrow_nodes.extend(merged.map(|node| model.name_of(node)));
     }
 
     /// Where the narrow indices meet others, and where they leave the model.
@@ -180,15 +180,6 @@ fn names_dtype(node: &Node, attr: &str, dtype: DataType) -> bool {
     code.try_into().is_ok_and(|code| ElementType(code).dtype() == Some(dtype))
 }
 
-/// As the lowering names it.
-fn name_of<'a>(model: &'a Model, node: &'a Node) -> &'a str {
-    let first_output = node.outputs.iter().find(|name| name.is_present());
-    match (node.name.as_str(), first_output) {
-        ("", Some(&output)) => &model.names[output],
-        (name, _) => name,
-    }
-}
-
 fn mixed(model: &Model, mixers: &[(&Node, &Node)]) -> Option<Diagnostic> {
     let (&(first, origin), others) = mixers.split_first()?;
     let (maker, mixer) = (&model[origin.op].op_type, &model[first.op].op_type);
@@ -197,11 +188,11 @@ fn mixed(model: &Model, mixers: &[(&Node, &Node)]) -> Option<Diagnostic> {
     let mut notes = Vec::new();
     if !others.is_empty() {
         message += &format!(" ({})", counted(mixers.len(), "node"));
-        let names = Vec::from_iter(others.iter().map(|it| name_of(model, it.0)));
+        let names = Vec::from_iter(others.iter().map(|it| model.name_of(it.0)));
         notes.push(format!("also at {}", listed(&names, ", ")));
     }
-    let help = format!("put a Cast to int64 right after {}", quoted(name_of(model, origin)));
+    let help = format!("put a Cast to int64 right after {}", quoted(model.name_of(origin)));
     let help = or_repair(&help, "cast-indices");
-    let node = Some(name_of(model, first).into());
+    let node = Some(model.name_of(first).into());
     Some(Diagnostic { node, notes, ..INT32_INDICES.raise(message).help(help) })
 }

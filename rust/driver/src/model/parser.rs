@@ -83,7 +83,7 @@ impl<'a> Verdict<'a> {
 }
 
 /// `--out_nodes` may have chosen other outputs than the model's own.
-fn outputs_of(model: &Model, program: &Program) -> Vec<NameId> {
+pub(super) fn outputs_of(model: &Model, program: &Program) -> Vec<NameId> {
     let mut outputs = Vec::from_iter(program.outputs().filter_map(|it| model.names.find(it.0)));
     if outputs.is_empty() {
         outputs.extend(model.graph.outputs.iter().map(|output| output.name));

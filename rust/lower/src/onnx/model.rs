@@ -69,11 +69,6 @@ impl<E: Extensions> OnnxModel<E> {
         })
     }
 
-    /// The model as written, but for the order of its nodes.
-    pub fn written(&self) -> &opwright_onnx::Model {
-        &self.model
-    }
-
     /// The tensor that `--out_nodes` means by `node:index`, or by its own name.
     fn selected(&self, entry: &str, nodes: &HashMap<&str, &Node>) -> Option<NameId> {
         if let Some((node, index)) = entry.rsplit_once(':')

@@ -66,11 +66,7 @@ impl<'b> Scope<'_, 'b> {
         let outputs = if self.pass.is_definition {
             lower()?
         } else {
-            let first_output = node.outputs.iter().find(|name| name.is_present());
-            let name = match node.name.as_str() {
-                "" => first_output.map_or(op.op_type.as_str(), |&name| &model.names[name]),
-                name => name,
-            };
+            let name = model.name_of(node);
             let (domain, op_type, prefix) = (op.canonical_domain(), &op.op_type, self.frame.prefix);
             let source = SourceNode { domain, op_type, prefix, name, inputs, output_count };
             b.node(source, lower, || expected::outputs(call))?

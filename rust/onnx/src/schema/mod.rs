@@ -26,7 +26,6 @@ pub struct Schema {
     pub min_outputs: usize,
     /// Whether the standard defines the op in terms of others.
     pub has_function: bool,
-    pub is_deprecated: bool,
 }
 
 /// An input or an output.

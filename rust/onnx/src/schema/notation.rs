@@ -15,7 +15,7 @@ pub(super) fn head(line: &str) -> (&str, i64) {
 pub(super) fn decode(line: &'static str) -> Schema {
     let (op_type, version) = head(line);
     let parts: Vec<_> = line.split('|').map(str::split_ascii_whitespace).collect();
-    let [flags, inputs, outputs, attrs, variables] = parts.try_into().expect(SOUND);
+    let [mut flags, inputs, outputs, attrs, variables] = parts.try_into().expect(SOUND);
     let (variables, type_sets): (Vec<_>, _) = variables
         .map(|word| word.split_once('=').expect(SOUND))
         .map(|(variable, members)| (variable, type_set(members)))
@@ -47,8 +47,7 @@ pub(super) fn decode(line: &'static str) -> Schema {
         type_sets,
         min_inputs,
         min_outputs,
-        has_function: flags.clone().any(|flag| flag == "function"),
-        is_deprecated: flags.clone().any(|flag| flag == "deprecated"),
+        has_function: flags.any(|flag| flag == "function"),
     }
 }
 

@@ -15,6 +15,7 @@ use opwright_report::{Diagnostic, quoted, rules};
 use opwright_target::PrecisionMode;
 
 use super::Run;
+use super::parser::outputs_of;
 
 rules! {
     /// A constant of an ONNX model is too large or too small for the float16 in which atc uses it.
@@ -152,10 +153,9 @@ struct Uses {
 
 impl Uses {
     fn new(model: &Model, nodes: &[&Node], constants: &Constants, program: &Program) -> Self {
-        let mut live = Vec::from_iter(program.outputs().filter_map(|it| model.names.find(it.0)));
+        let mut live = outputs_of(model, program);
         let bodies = nodes.iter().flat_map(|node| node.subgraphs());
-        let graphs = bodies.chain(live.is_empty().then_some(&model.graph));
-        live.extend(graphs.flat_map(|graph| &graph.outputs).map(|output| output.name));
+        live.extend(bodies.flat_map(|graph| &graph.outputs).map(|output| output.name));
         let (mut is_live, mut is_nonzero) =
             (vec![false; model.names.count()], vec![false; model.names.count()]);
         live.into_iter().for_each(|name| is_live[name.index()] = true);

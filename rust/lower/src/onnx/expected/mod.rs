@@ -72,7 +72,7 @@ impl Call<'_, '_> {
 
     /// The elements of a small integer input.
     fn values_of(&self, index: usize) -> Option<Dims> {
-        self.input(index)?.fact().operand("").ints()
+        self.input(index)?.known()
     }
 
     /// The elements of an input that holds sizes. At least their number must be known.

@@ -43,8 +43,7 @@ pub(super) fn direct<'b>(call: &Call<'_, 'b>, op_type: &str) -> Lowered<Value<'b
 
 /// Whether an element may be less than `bound`, as far as is known before the model runs.
 pub(super) fn may_be_below(values: Value, bound: i64) -> bool {
-    let known = values.fact().operand("").ints();
-    known.is_none_or(|known| known.iter().any(|value| value.low() < bound))
+    values.known().is_none_or(|known| known.iter().any(|value| value.low() < bound))
 }
 
 fn chained<'b>(call: &Call<'_, 'b>, op_type: &str) -> Lowered<Value<'b>> {
