@@ -171,6 +171,36 @@ def test_a_function_for_a_misspelt_op(tmp_path, name, rules):
     assert [rule for rule, _ in found(write(tmp_path, "opdef"))] == rules
 
 
+@pytest.mark.parametrize(
+    ("op_type", "node", "rules"),
+    [
+        ("Blnd", "ai.onnx::11::Blend", ["misspelt-registration"]),
+        ("Blnd", "Blend", ["misspelt-registration"]),
+        ("Blend", "Blend", []),
+        ("BlendD", "Blend", []),
+        ("Blind", "ai.onnx::11::Blind", []),
+    ],
+)
+def test_a_plugin_for_a_misspelt_op(tmp_path, op_type, node, rules):
+    plugin = f'REGISTER_CUSTOM_OP("{op_type}").FrameworkType(ONNX).OriginOpType("{node}");'
+    save(tmp_path / "framework/plugin.cc", plugin)
+    assert [rule for rule, _ in found(write(tmp_path, "opdef"))] == rules
+
+
+@pytest.mark.parametrize(
+    ("name", "helps"),
+    [
+        ("ascend910b1", ["write `ascend910b`"]),
+        ("Ascend310P3", ["write `ascend310p`"]),
+        ("ascend910b", []),
+        ("ascend990", []),
+    ],
+)
+def test_a_config_for_a_chip_in_place_of_its_family(tmp_path, name, helps):
+    faults = ow.check(write(tmp_path, "opdef", opdef={"ascend910b": name})).diagnostics
+    assert [(it.rule, it.help) for it in faults] == [("chip-for-family", it) for it in helps]
+
+
 @pytest.mark.parametrize(("output", "count"), [('"y"', 1), ('"x"', 0)])
 def test_an_idle_inference_function_is_right_only_for_an_op_in_place(tmp_path, output, count):
     text = """ge::graphStatus Infer(gert::InferShapeContext* context) { return GRAPH_SUCCESS; }

@@ -198,6 +198,12 @@ impl Soc {
         let family = FAMILIES.iter().find(|known| known.name.eq_ignore_ascii_case(family))?;
         Some(describe(family, &family.chips[0]))
     }
+
+    /// The family of a chip, whose name may be in any letter case.
+    pub fn family_of(chip: &str) -> Option<&'static str> {
+        let has_it = |it: &&Family| it.chips.iter().any(|known| known.0.eq_ignore_ascii_case(chip));
+        FAMILIES.iter().find(has_it).map(|family| family.name)
+    }
 }
 
 fn describe(family: &Family, chip: &Chip) -> Soc {

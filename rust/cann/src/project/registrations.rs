@@ -9,13 +9,14 @@ use opwright_report::{nearest, quoted, rules};
 use super::Projects;
 use super::findings::{Finding, Findings};
 use super::pairing::Member;
+use crate::Source;
 use crate::description::Description;
 
 rules! {
-    /// A function is registered for an op type that is a slip for the project's own.
+    /// A function or a plugin is registered for an op type that is a slip for the project's own.
     ///
-    /// `IMPL_OP_INFERSHAPE` and its kin take any name, so the build passes, and the op is left
-    /// without its function.
+    /// `IMPL_OP_INFERSHAPE`, `REGISTER_CUSTOM_OP` and their kin take any name, so the build passes,
+    /// and the op is left without its function or plugin.
     Warning MISSPELT_REGISTRATION = "misspelt-registration";
 }
 
@@ -37,6 +38,7 @@ impl Projects {
 
     /// A name counts as a slip only if nothing declares it, and the op that it is near lacks the
     /// function. Projects do register functions for ops that are declared elsewhere.
+    /// Plugins often make other ops, so one counts only if it reads ONNX nodes of that op's name.
     pub(super) fn check_registered_names(&self, findings: &mut Findings) {
         let mut declared: HashMap<&Path, BTreeMap<&str, Member>> = HashMap::default();
         for (op_type, ops) in &self.ops {
@@ -45,21 +47,27 @@ impl Projects {
             }
         }
         let all = self.documents.iter().enumerate().flat_map(|(number, document)| {
-            document.source.registrations.iter().map(move |it| (number, &*document.folder, it))
+            let Source { registrations, plugins, .. } = &document.source;
+            let functions = registrations.iter().map(|it| (&it.op_type, Some(it.role), None));
+            let plugins = plugins.iter().map(|it| (&it.op_type, None, Some(&it.keys)));
+            functions.chain(plugins).map(move |it| (number, &*document.folder, it))
         });
         let registered = HashSet::from_iter(
-            all.clone().map(|(_, folder, it)| (folder, it.op_type.value.as_str(), it.role)),
+            all.clone().map(|(_, folder, (name, role, _))| (folder, name.value.as_str(), role)),
         );
         let mut reported = HashSet::default();
-        for (document, folder, registration) in all {
-            let name = &registration.op_type;
+        for (document, folder, (name, role, keys)) in all {
             let is_declared = self.ops[&name.value].iter().any(|op| !op.members.is_empty());
             let Some(own) = declared.get(folder).filter(|_| !is_declared) else { continue };
             let Some(meant) = nearest(&name.value, own.keys().copied()) else { continue };
             let is_sibling =
                 name.value.starts_with(meant) || meant.starts_with(name.value.as_str());
+            let reads_other_nodes = keys.is_some_and(|keys| {
+                keys.iter().all(|key| key.value.rsplit("::").next() != Some(meant))
+            });
             if is_sibling
-                || registered.contains(&(folder, meant, registration.role))
+                || reads_other_nodes
+                || registered.contains(&(folder, meant, role))
                 || !reported.insert((document, name.span))
             {
                 continue;

@@ -1,10 +1,10 @@
-//! Dtypes that a chip's AI Core does not have.
+//! The chips that an OpDef names, and the dtypes that their AI Cores do not have.
 
 use opwright_ir::{DataType, DataTypeSet};
 use opwright_report::{Diagnostic, Span, listed, quoted};
 use opwright_target::Soc;
 
-use super::DTYPE_NOT_ON_CHIP;
+use super::{CHIP_FOR_FAMILY, DTYPE_NOT_ON_CHIP};
 use crate::reading::Faults;
 use crate::{Config, ConfigPort};
 
@@ -13,7 +13,18 @@ pub(super) fn check(configs: &[Config], faults: &mut Faults) {
     let mut found = Vec::<(&ConfigPort, DataTypeSet, Vec<&str>)>::new();
     for config in configs {
         let chip = config.chip.value.as_str();
-        let Some(soc) = Soc::of_family(chip) else { continue };
+        let Some(soc) = Soc::of_family(chip) else {
+            // Any other name may be a family that is newer than our table.
+            if let Some(family) = Soc::family_of(chip) {
+                faults.add(|| {
+                    let message =
+                        format!("{} is a chip, but `AddConfig` takes a family", quoted(chip));
+                    let help = format!("write {}", quoted(&family.to_lowercase()));
+                    CHIP_FOR_FAMILY.raise(message).at(config.chip.span, "").help(help)
+                });
+            }
+            continue;
+        };
         let mut reported = DataTypeSet::EMPTY;
         for port in config.inputs.iter().chain(&config.outputs) {
             let dtypes = port.dtypes.value.iter();

@@ -29,6 +29,12 @@ rules! {
     /// shapes. A blank config takes their place, and the build then makes no kernel for the chip.
     Warning BLANK_CONFIG = "blank-config";
 
+    /// `AddConfig` names one chip, such as `ascend910b1`, and not its family.
+    ///
+    /// atc's `--soc_version` takes a chip, but kernels are looked up by family, such as
+    /// `ascend910b`. So no chip gets the kernel of this config.
+    Warning CHIP_FOR_FAMILY = "chip-for-family";
+
     /// A port's formats for unknown shapes are not as many as its kernel's combinations.
     ///
     /// Position `i` across all the lists is one combination. The build does not check the length of
