@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from opwright import codegen
+from support import projects
 from support.machine import symlink, with_slashes
 
 EXAMPLES = Path(__file__).parents[2] / "examples/custom_ops"
@@ -221,3 +222,11 @@ def test_the_extra_is_needed_only_to_generate():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
     assert done.returncode == 2 and "[codegen] extra" in done.stderr
+
+
+@pytest.mark.parametrize(("folder", "op_type"), [("BlendProject", "Blend"), ("Relu", "Relu")])
+def test_a_folder_counts_unless_an_op_has_its_name(cli, tmp_path, monkeypatch, folder, op_type):
+    monkeypatch.chdir(tmp_path)
+    projects.write(tmp_path / folder, "opdef")
+    assert f'op_type="{op_type}"' in cli("gen", "python", folder).out
+    assert 'op_type="Blend"' in cli("gen", "python", f"./{folder}").out

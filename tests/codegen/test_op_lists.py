@@ -107,6 +107,22 @@ def test_an_op_with_no_rule_takes_its_output_shapes_from_the_caller(registry):
     )
 
 
+def test_a_rule_that_lacks_a_constant_is_not_said_to_be_missing(tmp_path):
+    (tmp_path / "op.py").write_text(
+        "from opwright import TensorDesc, register_op\n"
+        "@register_op(op_type='Sized')\n"
+        "def sized(size: TensorDesc) -> TensorDesc:\n"
+        "    return TensorDesc(list(size.const_value), 'int32')\n",
+        "utf-8",
+    )
+    registry = ow.Registry()
+    registry.load(tmp_path / "op.py")
+    with pytest.raises(ow.Error, match=r"the shape rule gives no shape for `output0`.* --const"):
+        codegen.oplist("Sized", "size:2", dtypes="int32", registry=registry)
+    [op] = parsed("Sized", "size:2", registry, dtypes="int32", constants={"size": [2, 3]})
+    assert outline(op.outputs) == {"output0": ((2, 3), "INT32")}
+
+
 def test_entries_that_would_fail_are_left_out_with_the_reason():
     shapes = ["4;4", "4;5", "1000000,1000000"]
     files = codegen.oplist("Add", shapes, dtypes="bfloat16", target="Ascend310P3")

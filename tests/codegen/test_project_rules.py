@@ -74,6 +74,12 @@ def test_what_cannot_be_traced_is_left_to_the_user(project_of, lines, reason):
     assert reason in project[SHAPES]
 
 
+def test_a_rule_that_never_works_is_told_why(project_of):
+    body = "if x.shape[0] == 8:\n    raise ValueError\nreturn TensorDesc(x.shape, x.dtype)"
+    [note] = [note for note in project_of(body).notes if "no input that was tried" in note]
+    assert "AttributeError" in note and "'dtype'" in note
+
+
 def test_a_starting_point_names_the_line_and_still_gets_dtypes_and_cases(project_of):
     project = project_of("dims = np.array(x.shape) * 2\nreturn TensorDesc(dims.tolist(), 'int8')")
     assert project.notes[0].endswith(f"op.py:{HEAD.count(chr(10)) + 1})")

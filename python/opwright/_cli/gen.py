@@ -20,7 +20,7 @@ from opwright._cli.loading import users_code
 from opwright._cli.options import listed, load_registry, print_remarks
 from opwright._cli.output import print_text
 from opwright._cli.writing import STANDARD_OUTPUT, guard_from
-from opwright._core import printable
+from opwright._core import Report, printable
 from opwright._errors import DiagnosedError, InvalidValueError
 from opwright._paths import shown_path
 from opwright._registry import Prototype, Registry
@@ -142,15 +142,24 @@ def _chosen_ops(args: Namespace) -> tuple[list[Prototype], Registry]:
     if paths := [source for source in args.sources if _is_path(source)]:
         args.ops = [*(args.ops or []), *paths]
     registry, report = load_registry(args)
-    if not report.ok:
-        raise DiagnosedError(report.diagnostics)
-    print_remarks(report)
+    _accept(report)
+    for source in args.sources:
+        if source not in paths and source not in registry and os.path.isdir(source):
+            paths.append(source)
+            with users_code():
+                _accept(registry.load(source))
 
     if names := [source for source in args.sources if source not in paths]:
         return [prototype for name in names for prototype in _matching(name, registry)], registry
     if own := [prototype for prototype in registry.values() if prototype.tier == "user"]:
         return own, registry
     raise InvalidValueError("expected an op type, or a file that declares ops")
+
+
+def _accept(report: Report) -> None:
+    if not report.ok:
+        raise DiagnosedError(report.diagnostics)
+    print_remarks(report)
 
 
 def _is_path(source: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from opwright._core import TensorDesc
@@ -16,6 +16,7 @@ from opwright._prototype_parts import Port
 from opwright._registry import Prototype, Registry
 from opwright.codegen._cases import Shape, Shapes, value_of
 from opwright.codegen._columns import Cell, Column
+from opwright.codegen._notes import in_backticks
 
 
 class NoEntry(Exception):
@@ -63,6 +64,15 @@ class EntryMaker:
             raise NoEntry(remarks[0].partition(": ")[2] or "it compiles to no kernel")
         return json.dumps(entries[0])
 
+    def no_shape_for(self, outputs: Iterable[str], sequel: str) -> str:
+        names = in_backticks(outputs)
+        if self._prototype.shape_rule.startswith("unknown"):
+            return f"no rule gives the shape of {names}: {sequel}"
+        return (
+            f"the shape rule gives no shape for {names}: {sequel}. "
+            "If the rule reads the values of an input, give them with --const"
+        )
+
     def _node(self, shapes: Shapes, column: Column, outputs: list[TensorDesc] | None) -> Node:
         graph = Graph("entry", registry=self._registry)
         inputs: dict[str, Any] = {}
@@ -101,7 +111,7 @@ class EntryMaker:
         if member < len(given):
             return given[member]
         if shapes.fallback is None:
-            raise NoEntry(f"no rule gives the shape of `{port.name}`: name it among the shapes")
+            raise NoEntry(self.no_shape_for([port.name], "name it among the shapes"))
         self.guessed_outputs[port.name] = None
         return shapes.fallback
 

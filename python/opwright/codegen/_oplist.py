@@ -27,7 +27,6 @@ from opwright.codegen._dtypes import real_dtype, real_dtypes
 from opwright.codegen._entry import EntryMaker, NoEntry
 from opwright.codegen._files import Files
 from opwright.codegen._forms import Folder, Ops, as_list, prototypes_of, render
-from opwright.codegen._notes import in_backticks
 
 _USABLE_DTYPES = frozenset(real_dtypes(OP_LIST_DATA_TYPES))
 
@@ -121,8 +120,9 @@ class ListedOp:
             except NoEntry as refusal:
                 self._refusals.append(self._about(f"{dtypes} [{text}]", str(refusal)))
         if maker.guessed_outputs:
-            names = in_backticks(maker.guessed_outputs)
-            self.notes.append(f"no rule gives the shape of {names}, so that of the inputs is used")
+            self.notes.append(
+                maker.no_shape_for(maker.guessed_outputs, "that of the inputs is used")
+            )
         if entries := self._checked([*map(json.loads, labels)], [*labels.values()]):
             return entries
         reason = next(iter(self._refusals), "an op list can hold none of its dtypes")

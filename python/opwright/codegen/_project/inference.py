@@ -76,11 +76,19 @@ class Inference:
         self.answers = {} if prototype.shape_rule.startswith("unknown") else self.sampler.explore()
         self.without_dims = [*masked(self.sampler, self.answers, ranks=False)]
         self.without_ranks = [*masked(self.sampler, self.answers, ranks=True)]
+        self._explain_failure()
         self.shapes = program if isinstance(program, Gap) else self._shape_code(program)
         if self.traced is None:
             # The cases give these inputs values, so the user's InferShape must get them too.
             self.valued |= constants
         self.dtypes = self._dtype_code(rows, rows_are_given)
+
+    def _explain_failure(self) -> None:
+        """A rule that never works most often has a plain slip, which its exception names."""
+        failure = self.sampler.furthest_failure
+        if failure and not any(answer.is_known for answer in self.answers.values()):
+            cause = failure.removeprefix(f"{self._prototype.op_type}: ")
+            self.notes.append(f"no input that was tried gave a shape: {cause}")
 
     def _trace(
         self, declaration: Declaration | None, items: Sequence[Scalar | None]

@@ -145,7 +145,9 @@ class OpParts:
                 place = f" ({code.place})" if code.place else ""
                 note = f"{role} is left for you to write: {code.reason}{place}"
                 template, context = f"{kind}_start.cpp.j2", {"reason": code.reason}
-                yield self._part(name, template, context, role=role, is_start=True, notes=[note])
+                yield self._part(
+                    name, template, context, role=role, is_start=True, notes=[note, *notes]
+                )
             else:
                 yield self._part(name, f"{kind}.cpp.j2", {"rule": code}, role=role, notes=notes)
         if written := tuple(role for role, _, _, code, _ in functions if not isinstance(code, Gap)):

@@ -105,6 +105,9 @@ class Sampler:
         self._rows, self._valued = rows, valued
         self._file = rule and rule.__code__.co_filename
         self.random = Random(0)
+        self.furthest_failure: str | None = None
+        """Of the sample that ran the most lines of the rule, and of those the latest."""
+        self._reach = (0, 0)
         hints = [*_hints(rule.__code__, rule.__globals__, set())] if rule else []
         ints = sorted({hint for hint in hints if type(hint) is int and abs(hint) <= _MAX_HINT})
         self._sizes = [*_SIZES, 0, *(size * n for size in ints if size > 4 for n in (1, 1, 2))]
@@ -174,6 +177,8 @@ class Sampler:
                 # What the prototype refuses, such as a dtype, is not InferShape's to refuse.
                 if self._file and error.diagnostics[0].rule != "rule-failed":
                     return None
+                if (reach := (len(set(lines)), max(lines, default=0))) > self._reach:
+                    self._reach, self.furthest_failure = reach, error.diagnostics[0].message
                 return Answer(None, (), frozenset(lines) or re.sub(r"[^a-z]", "", str(error)))
             shapes = tuple(desc.shape for desc in descs)
             if max(map(len, shapes), default=0) <= MAX_RANK:
