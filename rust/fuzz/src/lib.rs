@@ -67,7 +67,9 @@ pub fn use_in_project(text: &[u8], path: &str, medium: Medium) {
     ]);
     let mut report = projects.report();
     let definitions = projects.definitions(opwright_ops::registry(), &mut report.notes);
-    assert!(definitions.iter().all(|it| it.kernels.iter().all(|kernel| kernel.fits(&it.prototype))));
+    assert!(
+        definitions.iter().all(|it| it.kernels.iter().all(|kernel| kernel.fits(&it.prototype)))
+    );
     use_reading(Reading { definitions, diagnostics: report.diagnostics }, &mut choices(text));
 }
 
