@@ -105,8 +105,10 @@ def registry_from(args: Namespace) -> Registry:
 
 def print_remarks(report: Report) -> None:
     """What was found on the way to a command's result goes to standard error."""
-    for remark in [*report.diagnostics, *(f"note: {printable(note)}" for note in report.notes)]:
-        print(remark, end="\n\n", file=sys.stderr)
+    for diagnostic in report.diagnostics:
+        print(diagnostic, end="\n\n", file=sys.stderr)
+    for note in report.notes:
+        print(f"note: {printable(note)}", file=sys.stderr)
 
 
 def settings_from(args: Namespace, registry: Registry) -> Settings:
