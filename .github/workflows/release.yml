@@ -28,7 +28,7 @@ jobs:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --locked --pgo --out dist
+          args: --release --locked --pgo --compression-level 9 --out dist
           rustup-components: llvm-tools
           # glibc 2.17, for the older distributions that Ascend hosts run.
           manylinux: "2014"
