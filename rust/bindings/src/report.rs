@@ -82,12 +82,6 @@ impl PyDiagnostic {
         }))
     }
 
-    /// The same finding, placed in `file`, with `suffix` after its message.
-    fn _in_file(&self, file: &Bound<PyString>, suffix: &str) -> Self {
-        let (file, message) = (file.to_string_lossy().into(), self.0.message.clone() + suffix);
-        Self(Diagnostic { file: Some(file), message, ..self.0.clone() })
-    }
-
     /// The rule's name, which `opwright explain` and `--ignore` take.
     #[getter]
     fn rule(&self) -> &str {
